@@ -1,0 +1,88 @@
+// All that the runtime knows about hardware. Back ends differ only below these interfaces.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <tarry/scalar.h>
+
+#include "ir/graph.h"
+
+namespace tarry::backend {
+
+// The first index that a node found out of range.
+struct BadIndex {
+  bool found = false;
+  int64_t index = 0;
+  int64_t size = 0;
+};
+
+// What one run of a plan binds to its graph. It outlives the kernels launched with it.
+struct Frame {
+  std::vector<std::byte*> addresses;  // By value. Each is set before a kernel that uses it starts.
+  std::vector<Scalar> scalars;
+
+  // The first element that a tensor operand views.
+  std::byte* address(const ir::Operand& operand, ScalarType dtype) const {
+    const int64_t offset = operand.scalar == ir::kNone ? 0 : scalars[operand.scalar].toLong();
+    return addresses[operand.value] + offset * static_cast<int64_t>(elementSize(dtype));
+  }
+};
+
+// One node, prepared once for all runs of its plan. Only its own device can launch it.
+//
+// Memory that a kernel must expect to be shared:
+// - For a kInPlace op, result 0 is operand 0's value, and no other operand is.
+// - A result of a pointwise or fused node may overwrite an operand that has no view and the same
+//   element size, if no later instruction reads that operand.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+// A point in a stream's work.
+class Event {
+ public:
+  virtual ~Event() = default;
+};
+using EventPtr = std::shared_ptr<const Event>;
+
+// A queue that runs its work in order. No call blocks, and one thread at a time feeds it.
+// Its destructor finishes the work first.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  // `bad_index` is given for kChecksIndices ops, and may be read from a later then().
+  virtual void launch(const Kernel& kernel, const Frame& frame, BadIndex* bad_index) = 0;
+  // Calls `callback`, which must not throw, on some host thread after all earlier work.
+  virtual void then(std::function<void()> callback) = 0;
+  virtual EventPtr record() = 0;
+  // Holds later work back until the event has happened.
+  virtual void wait(EventPtr event) = 0;
+  // Work may lie in the queue until this is called, so that a batch costs one wake-up.
+  virtual void commit() = 0;
+};
+
+enum class StreamRole : uint8_t { kCompute, kComm };
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // Aligned to 64 bytes. Throws when memory runs out. Any thread may call these.
+  virtual std::byte* allocate(size_t bytes) = 0;
+  virtual void deallocate(std::byte* memory, size_t bytes) noexcept = 0;
+
+  // Takes a pointwise or kernel node. The result does not refer to the graph.
+  virtual std::unique_ptr<Kernel> compile(const ir::Graph& graph, const ir::Node& node) = 0;
+
+  virtual std::unique_ptr<Stream> create_stream(StreamRole role) = 0;
+  // A stream that does its work inside each call, on the caller's thread; null if there is none.
+  // The runtime uses it only while all other streams are idle.
+  virtual Stream* caller_stream() = 0;
+};
+
+}  // namespace tarry::backend

@@ -1,0 +1,75 @@
+#include "backend/settings.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
+#include "ir/fail.h"
+
+namespace tarry::backend {
+namespace {
+
+std::optional<std::string_view> variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+template <typename Number>
+std::optional<Number> number(const char* name, Number least, Number most) {
+  const auto text = variable(name);
+  if (!text) return std::nullopt;
+  Number value{};
+  const char* end = text->data() + text->size();
+  const auto [stop, error] = std::from_chars(text->data(), end, value);
+  if (error != std::errc() || stop != end || !(value >= least && value <= most)) {
+    fail("settings", "{} is \"{}\", but must be a number from {} to {}", name, *text, least, most);
+  }
+  return value;
+}
+
+std::string log_level(std::string_view fallback) {
+  constexpr std::string_view kLevels[] = {"trace",   "debug", "info",     "warn",
+                                          "warning", "error", "critical", "off"};
+  const std::string_view level = variable("TARRY_LOG").value_or(fallback);
+  if (std::find(std::begin(kLevels), std::end(kLevels), level) == std::end(kLevels)) {
+    fail("settings", "TARRY_LOG is \"{}\", but must be trace, debug, info, warn, error or off",
+         level);
+  }
+  return std::string(level);
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  constexpr int kMaxCount = 1 << 20;
+  Settings settings;
+  if (const auto size = number("WORLD_SIZE", 1, kMaxCount)) {
+    const auto rank = number("RANK", 0, *size - 1);
+    if (!rank && *size > 1) fail("settings", "WORLD_SIZE is {}, but RANK is not set", *size);
+    settings.world_size = *size;
+    settings.rank = rank.value_or(0);
+  }
+  settings.job = variable("TARRY_JOB").value_or(variable("MASTER_PORT").value_or(""));
+  settings.eager = number("TARRY_EAGER", 0, 1).value_or(0) == 1;
+  settings.log_level = log_level(settings.log_level);
+  if (const auto seconds = number("TARRY_TIMEOUT", 0.001, 1e8)) {
+    settings.timeout = std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000));
+  }
+  settings.threads = number("TARRY_THREADS", 1, 1024).value_or(usable_cores());
+  if (const auto mib = number("TARRY_OVERLAP_MIB", 0, kMaxCount)) {
+    settings.overlap_bytes = int64_t{*mib} << 20;
+  }
+  return settings;
+}
+
+}  // namespace tarry::backend

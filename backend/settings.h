@@ -1,0 +1,25 @@
+// Everything that Tarry takes from the environment. docs/settings.md describes each variable.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace tarry::backend {
+
+struct Settings {
+  int rank = 0;        // RANK
+  int world_size = 1;  // WORLD_SIZE
+  std::string job;     // TARRY_JOB, or else MASTER_PORT: tells jobs on one host apart.
+
+  bool eager = false;                                            // TARRY_EAGER
+  std::string log_level = "warn";                                // TARRY_LOG
+  std::chrono::milliseconds timeout = std::chrono::minutes(10);  // TARRY_TIMEOUT
+  int threads = 1;                                               // TARRY_THREADS
+  int64_t overlap_bytes = int64_t{128} << 20;                    // TARRY_OVERLAP_MIB
+
+  // Throws an Error that names the variable if a value makes no sense.
+  static Settings from_environment();
+};
+
+}  // namespace tarry::backend

@@ -1,0 +1,45 @@
+// The data behind a Tensor: a strided view of a storage. It knows nothing of gradients.
+#pragma once
+
+#include <memory>
+
+#include "ir/type.h"
+
+namespace tarry::core {
+
+struct Cell;
+
+// Memory whose address the user holds.
+struct HostMemory {
+  std::byte* data = nullptr;
+  std::shared_ptr<void> owner;  // May be empty.
+};
+
+// A flat run of elements. An in-place op does not change a value: it gives the storage a new one.
+struct Storage {
+  ScalarType dtype = kFloat32;
+  int64_t numel = 0;
+  uint64_t version = 0;  // Counts writes, so that autograd can tell when a saved tensor changed.
+
+  // The rest belongs to the recorder.
+  std::shared_ptr<Cell> cell = {};  // The current value, unless the storage has escaped.
+  std::unique_ptr<HostMemory> escaped = {};
+  bool receiving = false;  // A receive in the open batch will write it.
+};
+
+// Sizes, strides and offset are in elements, and stay within the storage. No stride is negative.
+struct Array {
+  std::shared_ptr<Storage> storage;
+  DimVector sizes;
+  DimVector strides;
+  int64_t offset = 0;
+
+  ScalarType dtype() const { return storage->dtype; }
+  int64_t numel() const { return ir::numel(sizes); }
+  ir::Type type() const { return {dtype(), sizes}; }
+  bool is_contiguous() const { return ir::is_dense(sizes, strides); }
+  // Whether it is all of its storage, in order.
+  bool is_whole() const { return numel() == storage->numel && is_contiguous(); }
+};
+
+}  // namespace tarry::core

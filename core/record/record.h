@@ -1,0 +1,53 @@
+// Recording: the only way from Tensors to the graph. Any thread may call these.
+// A call that throws leaves the tape usable and every storage as it was.
+#pragma once
+
+#include <vector>
+
+#include <tarry/scalar.h>
+
+#include "core/record/array.h"
+#include "ir/op.h"
+
+namespace tarry::core {
+
+// An operand. It borrows the array.
+struct Argument {
+  Argument() = default;
+  Argument(const Array& borrowed) : array(&borrowed) {}
+  Argument(Scalar number) : scalar(number) {}
+
+  const Array* array = nullptr;  // Null for a scalar.
+  Scalar scalar;
+};
+
+// Appends a pointwise or kernel node, and returns its results as new, dense storages. Ops that are
+// kInPlace are functional here too, and take any view. `declared` is as in ir::OpCall.
+Array record(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs = {},
+             ArrayRef<ir::Type> declared = {});
+std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments,
+                               IntArrayRef attrs = {}, ArrayRef<ir::Type> declared = {});
+
+// A new, dense storage with the viewed elements. Free if `source` is whole: they share one value.
+Array snapshot(const Array& source);
+
+// Writes `source`, which has the same sizes and dtype and may overlap, through `target`, and counts
+// a version. Free if both are whole. Throws if `target` broadcasts.
+void assign(const Array& target, const Array& source);
+
+// A new storage holding a copy of dense host data.
+Array upload(const ir::Type& type, const void* data);
+// Copies the viewed elements, densely, to `destination`. Flushes if their value is still on a tape,
+// and blocks until it is ready. Throws if it depends on a run-time error.
+void download(const Array& source, void* destination);
+
+// A storage of `numel` elements over the user's memory, as from_blob needs.
+std::shared_ptr<Storage> wrap(ScalarType dtype, int64_t numel, HostMemory memory);
+// The address of the first viewed element, valid for the storage's life, as data_ptr needs.
+std::byte* escape(const Array& array);
+
+// backward() calls this first. It flushes if the tape already holds a backward pass, and records
+// the fence that no bucket spans.
+void begin_backward();
+
+}  // namespace tarry::core

@@ -1,0 +1,1 @@
+tarry_part(tarry_ir)

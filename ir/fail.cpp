@@ -1,0 +1,11 @@
+#include "ir/fail.h"
+
+#include <tarry/error.h>
+
+namespace tarry {
+
+void throw_error(std::string_view where, fmt::string_view format, fmt::format_args arguments) {
+  throw Error(fmt::format("[{}] {}", where, fmt::vformat(format, arguments)));
+}
+
+}  // namespace tarry

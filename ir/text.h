@@ -1,0 +1,21 @@
+// The text form of a graph. docs/ir.md has the grammar.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/graph.h"
+
+namespace tarry::ir {
+
+struct PrintOptions {
+  bool reasons = false;  // Adds the passes' reasons as comments.
+};
+
+std::string to_text(const Graph& graph, const PrintOptions& options = {});
+std::string to_text(const Graph& graph, const Node& node);
+
+// Parses and verifies. A syntax error gives its line and column.
+Graph parse_graph(std::string_view text);
+
+}  // namespace tarry::ir

@@ -1,0 +1,43 @@
+// The type of a value, and the arithmetic on shapes that all layers share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tarry/scalar_type.h>
+#include <tarry/small_vector.h>
+
+namespace tarry::ir {
+
+inline int64_t numel(IntArrayRef shape) {
+  int64_t count = 1;
+  for (const int64_t size : shape) count *= size;
+  return count;
+}
+
+// Values are dense and row-major.
+struct Type {
+  ScalarType dtype = kFloat32;
+  DimVector shape;
+
+  int64_t numel() const { return ir::numel(shape); }
+  int64_t bytes() const { return numel() * static_cast<int64_t>(elementSize(dtype)); }
+  bool operator==(const Type&) const = default;
+};
+
+// Throws unless every size is at least zero and the bytes can be counted without overflow.
+void check_shape(std::string_view where, IntArrayRef shape);
+
+DimVector dense_strides(IntArrayRef shape);
+// Whether these strides walk memory as dense_strides(sizes) would.
+bool is_dense(IntArrayRef sizes, IntArrayRef strides);
+// Elements from the first one viewed to just past the last; 0 for an empty view.
+int64_t extent(IntArrayRef sizes, IntArrayRef strides);
+
+std::string_view name_of(ScalarType dtype);  // "f32"
+std::optional<ScalarType> parse_dtype(std::string_view name);
+std::string to_string(IntArrayRef list);  // "[2, 3]"
+std::string to_string(const Type& type);  // "f32[2, 3]"
+
+}  // namespace tarry::ir

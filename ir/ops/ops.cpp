@@ -1,0 +1,67 @@
+#include "ir/ops/ops.h"
+
+#include "ir/collective.h"
+#include "ir/ops/rules.h"
+
+namespace tarry::ir {
+namespace {
+
+constexpr ArrayRef<AttrDef> kNoAttrs;
+constexpr AttrDef kDimAttr[] = {{.name = "dim"}};
+constexpr AttrDef kDimsAttr[] = {{.name = "dims", .is_list = true}};
+constexpr AttrDef kCausalAttr[] = {{.name = "causal"}};
+constexpr AttrDef kFusionAttr[] = {{.name = "body"}};
+// In the order of CollectiveAttrs::pack().
+constexpr AttrDef kCollectiveAttrs[] = {
+    {.name = "group", .fallback = 0},
+    {.name = "size"},
+    {.name = "op", .fallback = 0, .labels = kReductionNames},
+    {.name = "root", .fallback = -1},
+    {.name = "list", .is_list = true},
+};
+
+}  // namespace
+
+namespace ops {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define TARRY_POINTWISE(name, arity, domain, yields, expression) \
+  constinit const OpDef name{#name,                              \
+                             OpKind::kPointwise,                 \
+                             pointwise_rule,                     \
+                             kPure,                              \
+                             {},                                 \
+                             {arity, Domain::domain, Yields::yields, #expression}};
+#define TARRY_OP(name, kind, traits, attrs, rule) \
+  constinit const OpDef name{#name, OpKind::kind, rule, traits, attrs};
+// NOLINTEND(bugprone-macro-parentheses)
+#include "ir/ops/ops.def"
+#include "ir/ops/pointwise.def"
+#undef TARRY_OP
+#undef TARRY_POINTWISE
+
+}  // namespace ops
+
+ArrayRef<const OpDef*> builtin_ops() {
+  static constexpr const OpDef* kOps[] = {
+#define TARRY_POINTWISE(name, ...) &ops::name,
+#define TARRY_OP(name, ...) &ops::name,
+#include "ir/ops/ops.def"
+#include "ir/ops/pointwise.def"
+#undef TARRY_OP
+#undef TARRY_POINTWISE
+  };
+  return kOps;
+}
+
+bool in_domain(Domain domain, ScalarType dtype) {
+  switch (domain) {
+    case Domain::kAny: return true;
+    case Domain::kNumber: return dtype != kBool;
+    case Domain::kReal: return isFloatingType(dtype);
+    case Domain::kBits: return !isFloatingType(dtype);
+  }
+  return false;
+}
+
+}  // namespace tarry::ir

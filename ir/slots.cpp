@@ -1,0 +1,50 @@
+#include "ir/slots.h"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/fail.h"
+#include "ir/ops/ops.h"
+
+namespace tarry::ir {
+
+CollectiveClass class_of(const Graph& graph, const Node& start) {
+  const auto attrs = CollectiveAttrs::unpack(start.attrs);
+  return {start.op, attrs.group, graph.values[start.results.back()].dtype, attrs.reduction,
+          attrs.root};
+}
+
+bool can_share_launch(const OpDef& op) {
+  return op.has(kInPlace) || &op == &ops::all_gather || &op == &ops::reduce_scatter;
+}
+
+Slots::Slots(const Graph& graph) : slot_of(graph.nodes.size(), kNone) {
+  std::map<CollectiveClass, int32_t> latest_bucket;
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.is(ops::fence)) latest_bucket.clear();
+    if (!node.is_collective()) continue;
+
+    const auto slot = static_cast<int32_t>(slots.size());
+    const auto [latest, is_first] = latest_bucket.try_emplace(class_of(graph, node));
+    if (!node.proposal.join) {
+      latest->second = static_cast<int32_t>(buckets.size());
+      buckets.emplace_back();
+    } else if (is_first || !can_share_launch(*node.op)) {
+      fail("verify", "slot {} has no bucket of its class to join, or a fence lies between", slot);
+    }
+    const int32_t want = node.proposal.want == kNone ? slot : node.proposal.want;
+    slots.push_back({id, latest->second, want, std::min(slot, want), std::max(slot, want)});
+    slot_of[id] = slot;
+    Bucket& bucket = buckets[latest->second];
+    bucket.slots.push_back(slot);
+    bucket.window_end = std::max(bucket.window_end, slots.back().window_end);
+  }
+  for (const Slot& slot : slots) {
+    if (slot.want < 0 || static_cast<size_t>(slot.want) >= slots.size()) {
+      fail("verify", "slot {} is wanted, but there are only {}", slot.want, slots.size());
+    }
+  }
+}
+
+}  // namespace tarry::ir

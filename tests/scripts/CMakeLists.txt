@@ -1,0 +1,6 @@
+add_test(NAME Scripts.LayerCheck COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh)
+
+if(TARGET train_gpt)
+  add_test(NAME Scripts.BadInput
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bad_input_test.sh $<TARGET_FILE:train_gpt>)
+endif()

@@ -1,0 +1,29 @@
+// Throws a tarry::Error unless a condition holds. The message is built only on failure.
+//
+//   TARRY_CHECK(x.dim() == 2, "expected a matrix, but the sizes are ", x.sizes());
+#pragma once
+
+#include <sstream>
+
+#include <tarry/error.h>
+#include <tarry/print.h>
+
+namespace tarry::detail {
+
+template <typename... Parts>
+[[noreturn]] void fail_check(const char* text, const Parts&... parts) {
+  std::ostringstream message;
+  if constexpr (sizeof...(parts) == 0) {
+    message << "expected " << text << " to be true";
+  } else {
+    (message << ... << parts);
+  }
+  throw Error(message.str());
+}
+
+}  // namespace tarry::detail
+
+#define TARRY_CHECK(condition, ...)                                           \
+  do {                                                                        \
+    if (!(condition)) ::tarry::detail::fail_check(#condition, ##__VA_ARGS__); \
+  } while (false)

@@ -1,0 +1,39 @@
+// Where a tensor lives. Any device can be named, but only the CPU can hold tensors.
+//
+//   tarry::Device device("cpu");
+//   tarry::Tensor x = tarry::ones({2}, device);
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tarry {
+
+enum class DeviceType : int8_t { CPU = 0, CUDA = 1 };
+using DeviceIndex = int8_t;
+
+inline constexpr DeviceType kCPU = DeviceType::CPU;
+inline constexpr DeviceType kCUDA = DeviceType::CUDA;
+
+class Device {
+ public:
+  Device(DeviceType type, DeviceIndex index = -1) : type_(type), index_(index) {}
+  // "cpu", "cuda" or "cuda:1".
+  Device(const std::string& name);
+
+  DeviceType type() const { return type_; }
+  DeviceIndex index() const { return index_; }
+  bool has_index() const { return index_ >= 0; }
+  bool is_cpu() const { return type_ == kCPU; }
+  bool is_cuda() const { return type_ == kCUDA; }
+  std::string str() const;
+
+  friend bool operator==(Device a, Device b) { return a.type_ == b.type_ && a.index_ == b.index_; }
+  friend bool operator!=(Device a, Device b) { return !(a == b); }
+
+ private:
+  DeviceType type_;
+  DeviceIndex index_ = -1;
+};
+
+}  // namespace tarry

@@ -1,0 +1,74 @@
+// New tensors. Unless the options say otherwise, reals are f32 and integers are i64.
+//
+//   tarry::Tensor w = tarry::zeros({2, 3}, tarry::requires_grad());
+//   tarry::Tensor x = tarry::tensor({{1.5, -2.0}, {0.25, 4.0}});
+#pragma once
+
+#include <tarry/tensor.h>
+
+namespace tarry {
+namespace detail {
+
+// The argument of tensor(): a number, a vector, or braces nested to any depth.
+struct TensorData {
+  TensorData() : sizes{0} {}
+  template <typename T, std::enable_if_t<std::is_convertible_v<T, Scalar>, int> = 0>
+  TensorData(T number) : dtype(dtype_for<T>()), values{Scalar(number)} {}
+  template <typename T>
+  TensorData(ArrayRef<T> numbers) : TensorData(numbers.vec()) {}
+  template <typename T>
+  TensorData(const std::vector<T>& numbers)
+      : dtype(dtype_for<T>()),
+        sizes{static_cast<int64_t>(numbers.size())},
+        values(numbers.begin(), numbers.end()) {}
+  TensorData(std::initializer_list<TensorData> rows);
+
+  template <typename T>
+  static constexpr ScalarType dtype_for() {
+    constexpr ScalarType exact = scalar_type_of<T>().value_or(kInt64);
+    return exact == kFloat64 ? kFloat32 : exact == kInt32 ? kInt64 : exact;
+  }
+
+  ScalarType dtype = kFloat32;
+  std::vector<int64_t> sizes;
+  std::vector<Scalar> values;
+};
+
+}  // namespace detail
+
+Tensor tensor(const detail::TensorData& data, TensorOptions options = {});
+Tensor scalar_tensor(const Scalar& value, TensorOptions options = {});
+
+Tensor empty(IntArrayRef size, TensorOptions options = {});
+Tensor zeros(IntArrayRef size, TensorOptions options = {});
+Tensor ones(IntArrayRef size, TensorOptions options = {});
+Tensor full(IntArrayRef size, const Scalar& value, TensorOptions options = {});
+
+// These take the sizes, the order of dimensions in memory and, by default, the dtype from `self`.
+Tensor empty_like(const Tensor& self, TensorOptions options = {});
+Tensor zeros_like(const Tensor& self, TensorOptions options = {});
+Tensor ones_like(const Tensor& self, TensorOptions options = {});
+Tensor full_like(const Tensor& self, const Scalar& value, TensorOptions options = {});
+
+Tensor arange(const Scalar& end, TensorOptions options = {});
+Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options = {});
+Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,
+              TensorOptions options = {});
+Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options = {});
+Tensor eye(int64_t n, TensorOptions options = {});
+Tensor eye(int64_t n, int64_t m, TensorOptions options = {});
+
+// A tensor over the caller's memory, which must outlive it. An op sees the memory as it is at the
+// call, and a write has landed when its call returns.
+Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options = {});
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptions options = {});
+// `deleter` runs once the last view is gone.
+Tensor from_blob(void* data, IntArrayRef sizes, std::function<void(void*)> deleter,
+                 TensorOptions options = {});
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
+                 std::function<void(void*)> deleter, TensorOptions options = {});
+
+Tensor clone(const Tensor& self);
+Tensor detach(const Tensor& self);
+
+}  // namespace tarry

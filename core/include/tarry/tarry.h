@@ -1,0 +1,21 @@
+// All of Tarry.
+//
+//   #include <tarry/tarry.h>
+//   tarry::Tensor w = tarry::randn({3, 3}, tarry::requires_grad());
+//   w.mm(w).sum().backward();
+#pragma once
+
+#include <tarry/autograd.h>
+#include <tarry/check.h>
+#include <tarry/execution.h>
+#include <tarry/factories.h>
+#include <tarry/gather.h>
+#include <tarry/layers.h>
+#include <tarry/pointwise.h>
+#include <tarry/print.h>
+#include <tarry/products.h>
+#include <tarry/random.h>
+#include <tarry/reductions.h>
+#include <tarry/shape.h>
+#include <tarry/small_vector.h>
+#include <tarry/tensor.h>

@@ -11,6 +11,8 @@
 #include <tarry/factories.h>
 #include <tarry/gather.h>
 #include <tarry/layers.h>
+#include <tarry/nn.h>
+#include <tarry/optim.h>
 #include <tarry/pointwise.h>
 #include <tarry/print.h>
 #include <tarry/products.h>

@@ -1,0 +1,13 @@
+// Modules, and the functions that they are made of.
+//
+//   namespace nn = tarry::nn;
+//   nn::Sequential model(nn::Linear(4, 16), nn::ReLU(), nn::Linear(16, 1));
+//   tarry::Tensor loss = nn::functional::mse_loss(model(inputs), targets);
+#pragma once
+
+#include <tarry/nn/containers.h>
+#include <tarry/nn/functional.h>
+#include <tarry/nn/init.h>
+#include <tarry/nn/layers.h>
+#include <tarry/nn/module.h>
+#include <tarry/nn/utils.h>

@@ -1,0 +1,97 @@
+// The base of every model: a tree of modules that own parameters and buffers.
+//
+//   struct NetImpl : tarry::nn::Module {
+//     tarry::nn::Linear head = register_module("head", tarry::nn::Linear(16, 4));
+//     tarry::Tensor gain = register_parameter("gain", tarry::ones({4}));
+//
+//     tarry::Tensor forward(const tarry::Tensor& x) { return head(x) * gain; }
+//   };
+//   TARRY_MODULE(Net);
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <tarry/nn/module_holder.h>
+#include <tarry/ordered_dict.h>
+#include <tarry/tensor.h>
+
+namespace tarry::nn {
+
+class Module : public std::enable_shared_from_this<Module> {
+ public:
+  Module() = default;
+  explicit Module(std::string name) : name_(std::move(name)) {}
+  Module(const Module&) = default;
+  Module(Module&&) = default;
+  Module& operator=(const Module&) = default;
+  Module& operator=(Module&&) = default;
+  virtual ~Module() = default;
+
+  // The name of the class, unless the constructor was given another.
+  std::string name() const;
+
+  // In the order of registration, a module's own before its children's, under names such as
+  // "blocks.0.weight". Undefined tensors are left out; a tied one is listed under each of its
+  // names.
+  std::vector<Tensor> parameters(bool recurse = true) const;
+  OrderedDict<std::string, Tensor> named_parameters(bool recurse = true) const;
+  std::vector<Tensor> buffers(bool recurse = true) const;
+  OrderedDict<std::string, Tensor> named_buffers(bool recurse = true) const;
+
+  std::vector<std::shared_ptr<Module>> children() const { return children_.values(); }
+  OrderedDict<std::string, std::shared_ptr<Module>> named_children() const { return children_; }
+  // All descendants, parents first. To include itself, a module must be in a holder or shared_ptr.
+  std::vector<std::shared_ptr<Module>> modules(bool include_self = true) const;
+  OrderedDict<std::string, std::shared_ptr<Module>> named_modules(const std::string& prefix = "",
+                                                                  bool include_self = true) const;
+  // Calls `function` on this module and then on each descendant.
+  void apply(const std::function<void(Module&)>& function);
+
+  virtual void train(bool on = true);
+  void eval() { train(false); }
+  virtual bool is_training() const { return training_; }
+
+  // Converts floating-point parameters, their gradients and buffers. Existing handles follow.
+  virtual void to(ScalarType dtype, bool non_blocking = false);
+  virtual void zero_grad(bool set_to_none = true);
+
+  // This module as a T, or null: `module.as<Linear>()` and `module.as<LinearImpl>()` are the same.
+  template <typename T>
+  typename T::ContainedType* as() {
+    return dynamic_cast<typename T::ContainedType*>(this);
+  }
+  template <typename T, std::enable_if_t<std::is_base_of_v<Module, T>, int> = 0>
+  T* as() {
+    return dynamic_cast<T*>(this);
+  }
+
+  // A name must be new, not empty, and free of dots. An undefined tensor reserves its name.
+  Tensor& register_parameter(std::string name, Tensor tensor, bool requires_grad = true);
+  Tensor& register_buffer(std::string name, Tensor tensor);
+  template <typename T>
+  std::shared_ptr<T> register_module(std::string name, std::shared_ptr<T> module) {
+    add_child(std::move(name), module);
+    return module;
+  }
+  template <typename T>
+  std::shared_ptr<T> register_module(std::string name, const ModuleHolder<T>& module) {
+    return register_module(std::move(name), module.ptr());
+  }
+
+ private:
+  using Tensors = OrderedDict<std::string, Tensor>;
+
+  void add_child(std::string name, std::shared_ptr<Module> child);
+  Tensors collect(Tensors Module::*kind, bool recurse) const;
+
+  std::string name_;
+  Tensors parameters_;
+  Tensors buffers_;
+  OrderedDict<std::string, std::shared_ptr<Module>> children_;
+  bool training_ = true;
+};
+
+}  // namespace tarry::nn

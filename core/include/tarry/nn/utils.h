@@ -1,0 +1,18 @@
+// Gradient clipping.
+//
+//   loss.backward();
+//   double norm = nn::utils::clip_grad_norm_(model->parameters(), 1.0);
+//   optimizer.step();
+#pragma once
+
+#include <tarry/tensor.h>
+
+namespace tarry::nn::utils {
+
+// Scales the gradients so that their norm, taken as one vector, is at most `max_norm`. A tied
+// parameter counts once. It returns the norm that they had, so it flushes and blocks as a read
+// does.
+double clip_grad_norm_(TensorList parameters, double max_norm, double norm_type = 2.0,
+                       bool error_if_nonfinite = false);
+
+}  // namespace tarry::nn::utils

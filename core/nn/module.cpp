@@ -1,0 +1,134 @@
+#include <tarry/nn/module.h>
+
+#include <tarry/autograd.h>
+
+#include "core/nn/parameters.h"
+#include "core/nn/type_name.h"
+#include "core/record/call.h"
+#include "ir/fail.h"
+#include "ir/type.h"
+
+namespace tarry::nn {
+namespace {
+
+std::string join(const std::string& prefix, const std::string& name) {
+  return prefix.empty() ? name : prefix + "." + name;
+}
+
+// Calls visit(path, module) on every descendant, parents first.
+template <typename Visit>
+void walk(const Module& module, const std::string& prefix, const Visit& visit) {
+  for (const auto& child : module.named_children()) {
+    const std::string path = join(prefix, child.key());
+    visit(path, child.value());
+    walk(*child.value(), path, visit);
+  }
+}
+
+template <typename Value>
+Value& add_member(std::string_view where, const Module& owner,
+                  OrderedDict<std::string, Value>& members, std::string name, Value value) {
+  if (name.empty() || name.find('.') != std::string::npos) {
+    fail(where, "the name '{}' must not be empty or contain a dot", name);
+  }
+  if (members.contains(name)) fail(where, "'{}' is already defined in {}", name, owner.name());
+  return members.insert(std::move(name), std::move(value));
+}
+
+void convert(Tensor& tensor, ScalarType dtype) {
+  if (!tensor.defined() || !tensor.is_floating_point()) return;
+  tensor.set_data(tensor.to(dtype));
+  if (tensor.grad().defined()) tensor.mutable_grad() = tensor.grad().to(dtype);
+}
+
+}  // namespace
+
+std::string Module::name() const { return name_.empty() ? type_name(typeid(*this)) : name_; }
+
+Module::Tensors Module::collect(Tensors Module::*kind, bool recurse) const {
+  Tensors found;
+  const auto take = [&](const std::string& path, const auto& module) {
+    for (const auto& item : (*module).*kind) {
+      if (item->defined()) found.insert(join(path, item.key()), item.value());
+    }
+  };
+  take("", this);
+  if (recurse) walk(*this, "", take);
+  return found;
+}
+
+Module::Tensors Module::named_parameters(bool recurse) const {
+  return collect(&Module::parameters_, recurse);
+}
+
+Module::Tensors Module::named_buffers(bool recurse) const {
+  return collect(&Module::buffers_, recurse);
+}
+
+std::vector<Tensor> Module::parameters(bool recurse) const {
+  return named_parameters(recurse).values();
+}
+
+std::vector<Tensor> Module::buffers(bool recurse) const { return named_buffers(recurse).values(); }
+
+OrderedDict<std::string, std::shared_ptr<Module>> Module::named_modules(const std::string& prefix,
+                                                                        bool include_self) const {
+  OrderedDict<std::string, std::shared_ptr<Module>> found;
+  if (include_self) {
+    const auto self = std::const_pointer_cast<Module>(weak_from_this().lock());
+    if (self == nullptr) {
+      fail("modules", "this {} is in no holder or shared_ptr; pass include_self = false", name());
+    }
+    found.insert(prefix, self);
+  }
+  walk(*this, prefix, [&](const auto& path, const auto& module) { found.insert(path, module); });
+  return found;
+}
+
+std::vector<std::shared_ptr<Module>> Module::modules(bool include_self) const {
+  return named_modules("", include_self).values();
+}
+
+void Module::apply(const std::function<void(Module&)>& function) {
+  function(*this);
+  for (const auto& module : modules(/*include_self=*/false)) function(*module);
+}
+
+void Module::train(bool on) {
+  training_ = on;
+  for (const auto& child : children_) child.value()->train(on);
+}
+
+void Module::to(ScalarType dtype, bool non_blocking) {
+  if (!isFloatingType(dtype)) {
+    fail("Module::to", "{} is not a floating-point dtype", ir::name_of(dtype));
+  }
+  for (const auto& child : children_) child.value()->to(dtype, non_blocking);
+  TARRY_CALL("Module::to");
+  const NoGradGuard no_grad;
+  for (auto& parameter : parameters_) convert(*parameter, dtype);
+  for (auto& buffer : buffers_) convert(*buffer, dtype);
+}
+
+void Module::zero_grad(bool set_to_none) {
+  for (const auto& child : children_) child.value()->zero_grad(set_to_none);
+  TARRY_CALL("zero_grad");
+  for (auto& parameter : parameters_) zero_grad_of(*parameter, set_to_none);
+}
+
+Tensor& Module::register_parameter(std::string name, Tensor tensor, bool requires_grad) {
+  TARRY_CALL("register_parameter");
+  if (tensor.defined()) tensor.set_requires_grad(requires_grad);
+  return add_member("register_parameter", *this, parameters_, std::move(name), std::move(tensor));
+}
+
+Tensor& Module::register_buffer(std::string name, Tensor tensor) {
+  return add_member("register_buffer", *this, buffers_, std::move(name), std::move(tensor));
+}
+
+void Module::add_child(std::string name, std::shared_ptr<Module> child) {
+  if (child == nullptr) fail("register_module", "the module '{}' is null", name);
+  add_member("register_module", *this, children_, std::move(name), std::move(child));
+}
+
+}  // namespace tarry::nn

@@ -1,0 +1,66 @@
+#include <tarry/optim/optimizer.h>
+
+#include <typeinfo>
+
+#include "core/nn/parameters.h"
+#include "core/nn/type_name.h"
+#include "core/record/call.h"
+#include "ir/fail.h"
+
+namespace tarry::optim {
+namespace {
+
+void check_parameters(const std::vector<Tensor>& parameters,
+                      const std::vector<OptimizerParamGroup>& earlier_groups) {
+  std::unordered_set<const void*> taken;
+  for (const OptimizerParamGroup& group : earlier_groups) {
+    for (const Tensor& parameter : group.params()) taken.insert(parameter.unsafeGetTensorImpl());
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const auto refuse = [&](const char* reason) {
+      fail(core::call_name(), "parameter {} of group {} {}", i, earlier_groups.size(), reason);
+    };
+    if (!parameters[i].defined()) refuse("is undefined");
+    if (!parameters[i].is_leaf()) refuse("is not a leaf, so it will get no gradient");
+    if (taken.contains(parameters[i].unsafeGetTensorImpl())) refuse("is in an earlier group too");
+  }
+}
+
+}  // namespace
+
+OptimizerOptions& OptimizerParamGroup::required_options() const {
+  if (!has_options()) fail("OptimizerParamGroup", "it has no options until an optimizer takes it");
+  return *options_;
+}
+
+Optimizer::Optimizer(const std::vector<OptimizerParamGroup>& param_groups,
+                     std::unique_ptr<OptimizerOptions> defaults)
+    : defaults_(std::move(defaults)) {
+  TARRY_CALL("Optimizer");
+  if (defaults_ == nullptr) fail("Optimizer", "the default options are null");
+  defaults_->check();
+  for (const OptimizerParamGroup& group : param_groups) add_param_group(group);
+}
+
+void Optimizer::add_param_group(const OptimizerParamGroup& param_group) {
+  TARRY_CALL("add_param_group");
+  check_parameters(param_group.params(), param_groups_);
+  const OptimizerOptions& given = param_group.has_options() ? param_group.options() : defaults();
+  if (typeid(given) != typeid(defaults())) {
+    fail(core::call_name(), "group {} has {}, but this optimizer takes {}", param_groups_.size(),
+         nn::type_name(typeid(given)), nn::type_name(typeid(defaults())));
+  }
+  std::unique_ptr<OptimizerOptions> options = given.clone();
+  options->inherit(defaults());
+  options->check();
+  param_groups_.emplace_back(nn::distinct(param_group.params()), std::move(options));
+}
+
+void Optimizer::zero_grad(bool set_to_none) {
+  TARRY_CALL("zero_grad");
+  for (const OptimizerParamGroup& group : param_groups_) {
+    for (const Tensor& parameter : group.params()) nn::zero_grad_of(parameter, set_to_none);
+  }
+}
+
+}  // namespace tarry::optim

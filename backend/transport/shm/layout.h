@@ -1,0 +1,66 @@
+// What lies in a group's shared memory. It starts as zeros, and a page exists only once it has been
+// touched, so slots and pipes cost as much as they are used.
+#pragma once
+
+#include <tarry/scalar_type.h>
+
+#include "backend/transport/shm/doorbell.h"
+
+namespace tarry::backend::shm {
+
+inline constexpr int64_t kSlotBytes = 1 << 20;
+inline constexpr int64_t kPipeBytes = 1 << 20;
+inline constexpr size_t kMaxTransferDims = 64;
+
+static_assert(std::atomic<int64_t>::is_always_lock_free, "a lock would be private to a process");
+
+// Only the member itself writes its counter and its slots.
+struct Member {
+  Doorbell exchange_bell;
+  alignas(kCacheLine) std::atomic<int64_t> steps_published;
+  alignas(kCacheLine) std::byte slots[2][kSlotBytes];
+};
+
+struct TypeRecord {
+  ScalarType dtype;
+  size_t dims;
+  int64_t shape[kMaxTransferDims];
+};
+
+// Written by one side of a pipe. The counters run for the life of the group.
+struct alignas(kCacheLine) PipeEnd {
+  std::atomic<int64_t> transfers_begun;
+  std::atomic<int64_t> bytes_moved;
+  TypeRecord types[2];  // Of the last two transfers begun.
+};
+
+// Carries sends from one member to another.
+struct Pipe {
+  PipeEnd sender;
+  PipeEnd receiver;
+  std::byte ring[kPipeBytes];
+};
+
+// One Doorbell for the steps of collectives, then each Member, then a Pipe for each ordered pair.
+class Layout {
+ public:
+  static size_t bytes(size_t size) { return pipes_offset(size) + size * size * sizeof(Pipe); }
+
+  Layout(std::byte* base, size_t size) : base_(base), size_(size) {}
+
+  Doorbell& step_bell() const { return *reinterpret_cast<Doorbell*>(base_); }
+  Member& member(int rank) const {
+    return reinterpret_cast<Member*>(base_ + sizeof(Doorbell))[rank];
+  }
+  Pipe& pipe(int from, int to) const {
+    return reinterpret_cast<Pipe*>(base_ + pipes_offset(size_))[from * size_ + to];
+  }
+
+ private:
+  static size_t pipes_offset(size_t size) { return sizeof(Doorbell) + size * sizeof(Member); }
+
+  std::byte* base_;
+  size_t size_;
+};
+
+}  // namespace tarry::backend::shm

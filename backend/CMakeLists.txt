@@ -1,4 +1,5 @@
-tarry_part(tarry_backend FLAT)
+find_library(TARRY_DW_LIBRARY dw REQUIRED)
+tarry_part(tarry_backend FLAT LIBRARIES ${TARRY_DW_LIBRARY})
 
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(part IN LISTS parts)

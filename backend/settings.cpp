@@ -32,7 +32,7 @@ std::optional<Number> number(const char* name, Number least, Number most) {
   return value;
 }
 
-std::string log_level(std::string_view fallback) {
+std::string read_log_level(std::string_view fallback) {
   constexpr std::string_view kLevels[] = {"trace",   "debug", "info",     "warn",
                                           "warning", "error", "critical", "off"};
   const std::string_view level = variable("TARRY_LOG").value_or(fallback);
@@ -61,7 +61,7 @@ Settings Settings::from_environment() {
   }
   settings.job = variable("TARRY_JOB").value_or(variable("MASTER_PORT").value_or(""));
   settings.eager = number("TARRY_EAGER", 0, 1).value_or(0) == 1;
-  settings.log_level = log_level(settings.log_level);
+  settings.log_level = read_log_level(settings.log_level);
   if (const auto seconds = number("TARRY_TIMEOUT", 0.001, 1e8)) {
     settings.timeout = std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000));
   }

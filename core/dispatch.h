@@ -19,6 +19,7 @@ class Operand {
   bool is_tensor() const { return tensor_ != nullptr; }
   const Tensor& tensor() const { return *tensor_; }
   const Scalar& scalar() const { return scalar_; }
+  ScalarType dtype() const { return is_tensor() ? array_of(*tensor_).dtype() : scalar_.type(); }
 
  private:
   const Tensor* tensor_ = nullptr;

@@ -1,0 +1,50 @@
+#include "core/autograd/custom.h"
+
+#include <tarry/factories.h>
+
+#include "core/autograd/history.h"
+
+namespace tarry::core {
+namespace {
+
+class CustomNode final : public Node {
+ public:
+  CustomNode(std::vector<Edge> inputs, TensorList outputs, BackwardFunction backward)
+      : Node(std::move(inputs), outputs.size()), backward_(std::move(backward)) {
+    output_types_.reserve(outputs.size());
+    for (const Tensor& output : outputs) output_types_.push_back(array_of(output).type());
+  }
+
+  void apply(const Step& step) override {
+    std::vector<Tensor> gradients = step.gradients.vec();
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      const ir::Type& type = output_types_[i];
+      if (!gradients[i].defined()) gradients[i] = zeros(type.shape, type.dtype);
+    }
+    std::vector<Tensor> results = backward_(gradients);
+    for (size_t i = 0; i < step.results.size(); ++i) step.results[i] = std::move(results.at(i));
+  }
+
+ private:
+  std::vector<ir::Type> output_types_;
+  BackwardFunction backward_;
+};
+
+}  // namespace
+
+bool needs_backward(TensorList inputs) {
+  return std::any_of(inputs.begin(), inputs.end(), is_tracked);
+}
+
+void attach_backward(TensorList inputs, TensorList outputs, BackwardFunction backward) {
+  if (!needs_backward(inputs)) return;
+  std::vector<Edge> edges;
+  edges.reserve(inputs.size());
+  for (const Tensor& input : inputs) edges.push_back(history_of(input));
+  const auto node = std::make_shared<CustomNode>(std::move(edges), outputs, std::move(backward));
+  for (uint32_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].is_floating_point()) impl_of(outputs[i]).history = {node, i};
+  }
+}
+
+}  // namespace tarry::core

@@ -1,0 +1,127 @@
+#include "core/autograd/gradient.h"
+
+#include "ir/fail.h"
+
+namespace tarry::core {
+namespace {
+
+Partial partial_for(const Gradient& gradient, size_t operand) {
+  switch (operand) {
+    case 0: return gradient.a;
+    case 1: return gradient.b;
+    case 2: return gradient.c;
+    default: return {};
+  }
+}
+
+// Results after the first are statistics, and have no history. But where there is no gradient at
+// all, each must refuse to be differentiated rather than pass for a constant.
+uint32_t output_count_for(const Gradient& gradient, TensorList results) {
+  return gradient.a.formula != nullptr ? 1 : results.size();
+}
+
+// It saves arrays and not tensors, whose histories could come to lead back to this node.
+class FormulaNode final : public Node {
+ public:
+  FormulaNode(std::vector<Edge> edges, const Gradient& gradient, Operands operands,
+              IntArrayRef attrs, TensorList results)
+      : Node(std::move(edges), output_count_for(gradient, results)),
+        gradient_(gradient),
+        attrs_(attrs) {
+    int reads = kNothing;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (inputs()[i]) reads |= partial_for(gradient, i).reads;
+    }
+    const bool reads_results = (reads & (kResult | kStatistics)) != 0;
+    saved_.reserve(operands.size() + (reads_results ? results.size() : 0));
+    const int read_operands = reads & (kA | kB | kC);
+    for (size_t i = 0; i < operands.size(); ++i) save(operands[i], (read_operands >> i & 1) != 0);
+    for (size_t i = 0; reads_results && i < results.size(); ++i) {
+      save(results[i], (reads & (i == 0 ? kResult : kStatistics)) != 0);
+    }
+  }
+
+  void apply(const Step& step) override {
+    Context context(step, saved_, attrs_);
+    for (size_t i = 0; i < step.results.size(); ++i) {
+      if (!step.wanted[i]) continue;
+      const Partial partial = partial_for(gradient_, i);
+      if (partial.formula == nullptr) {
+        fail(call_name(), "its gradient is a fused kernel, which has no second derivative");
+      }
+      step.results[i] = partial.formula(context);
+    }
+  }
+
+  void release() override {
+    for (Context::Saved& saved : saved_) saved.array.storage.reset();
+  }
+
+ private:
+  void save(const Operand& operand, bool is_read) {
+    Context::Saved& saved = saved_.emplace_back();
+    if (!operand.is_tensor()) {
+      saved.scalar = operand.scalar();
+      return;
+    }
+    const Array& array = array_of(operand.tensor());
+    if (is_read) saved.array.storage = array.storage;
+    saved.array.sizes = array.sizes;
+    saved.array.strides = array.strides;
+    saved.array.offset = array.offset;
+    saved.dtype = array.dtype();
+    saved.version = array.storage->version;
+  }
+
+  const Gradient& gradient_;
+  ir::Attrs attrs_;
+  std::vector<Context::Saved> saved_;  // The operands, then the results if any is read.
+};
+
+}  // namespace
+
+Operand Context::operand(size_t index) {
+  const std::optional<Scalar>& scalar = saved_[index].scalar;
+  return scalar ? Operand(*scalar) : Operand(restore(index));
+}
+
+const Tensor& Context::restore(size_t index) {
+  Tensor& tensor = restored_.at(index);
+  if (tensor.defined()) return tensor;
+
+  const Saved& saved = saved_[index];
+  if (!saved.array.storage) {
+    fail(call_name(),
+         "an earlier backward pass freed what its gradient needs; pass retain_graph to that one");
+  }
+  if (saved.array.storage->version != saved.version) {
+    fail(call_name(),
+         "a tensor that its gradient needs, {}, was changed in place: it is at version {}, but was "
+         "saved at {}",
+         ir::to_string(saved.array.type()), saved.array.storage->version, saved.version);
+  }
+  tensor = make_tensor(saved.array);
+  const ArrayRef<Edge> inputs = step_.node->inputs();
+  if (grad_enabled && index <= inputs.size()) {
+    impl_of(tensor).history = index < inputs.size() ? inputs[index] : Edge{step_.node};
+  }
+  return tensor;
+}
+
+const Tensor& Context::joint(std::vector<Tensor> (*gradients)(Context&), size_t operand) {
+  if (joint_.empty()) joint_ = gradients(*this);
+  return joint_[operand];
+}
+
+void track(const Gradient& gradient, Operands operands, IntArrayRef attrs, TensorList results) {
+  if (!results[0].is_floating_point()) return;
+  std::vector<Edge> edges(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].is_tensor()) edges[i] = history_of(operands[i].tensor());
+  }
+  const auto node =
+      std::make_shared<FormulaNode>(std::move(edges), gradient, operands, attrs, results);
+  for (uint32_t i = 0; i < node->output_count(); ++i) impl_of(results[i]).history = {node, i};
+}
+
+}  // namespace tarry::core

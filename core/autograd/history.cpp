@@ -1,0 +1,171 @@
+#include "core/autograd/history.h"
+
+#include <tarry/factories.h>
+
+#include "core/record/record.h"
+#include "core/tensor/layout.h"
+#include "ir/fail.h"
+
+namespace tarry::core {
+namespace {
+
+// Null if there is none, or if set_data() has since moved it to another storage.
+TensorImpl* base_of(const TensorImpl& impl) {
+  return impl.base && impl.base->array.storage == impl.array.storage ? impl.base.get() : nullptr;
+}
+
+// Where an array lies, counted from the first element of its base.
+struct Window {
+  Window(const Array& array, const Array& base)
+      : sizes(array.sizes), strides(array.strides), offset(array.offset - base.offset) {}
+
+  // Zeros enough to hold it. Its gradient and its views' can be laid out there as their data is.
+  Tensor canvas(ScalarType dtype) const { return zeros({ir::extent(sizes, strides)}, dtype); }
+
+  Tensor on(const Tensor& canvas) const {
+    Tensor view = view_of(canvas, {array_of(canvas).storage, sizes, strides, offset});
+    catch_up_with_base(impl_of(view));
+    return view;
+  }
+
+  DimVector sizes;
+  DimVector strides;
+  int64_t offset;
+};
+
+// A node that relates a base to a view of it, whatever chain of ops made the view.
+class WindowNode : public Node {
+ public:
+  WindowNode(std::vector<Edge> inputs, const Array& base, const Array& view)
+      : Node(std::move(inputs)), base_(base, base), view_(view, base) {}
+
+ protected:
+  Window base_;
+  Window view_;
+};
+
+// Reading the view. Input: the base.
+class ReadWindow final : public WindowNode {
+ public:
+  using WindowNode::WindowNode;
+
+  void apply(const Step& step) override {
+    Tensor gradient = step.gradients[0];
+    Window distinct = view_;
+    for (int64_t dim = 0; dim < gradient.dim(); ++dim) {
+      if (distinct.strides[dim] != 0 || distinct.sizes[dim] <= 1) continue;
+      gradient = gradient.sum(dim, /*keepdim=*/true);
+      distinct.sizes[dim] = 1;
+    }
+    const Tensor canvas = base_.canvas(gradient.dtype());
+    distinct.on(canvas).copy_(gradient);
+    step.results[0] = base_.on(canvas);
+  }
+};
+
+// Writing through the view. Inputs: the base as it was, and the value written.
+class WriteWindow final : public WindowNode {
+ public:
+  using WindowNode::WindowNode;
+
+  void apply(const Step& step) override {
+    const Tensor canvas = base_.canvas(step.gradients[0].dtype());
+    base_.on(canvas).copy_(step.gradients[0]);
+    if (step.wanted[1]) step.results[1] = view_.on(canvas).clone();
+    if (step.wanted[0]) {
+      view_.on(canvas).zero_();
+      step.results[0] = base_.on(canvas);
+    }
+  }
+};
+
+void check_tracked_write(const TensorImpl& target, const TensorImpl& root) {
+  const bool is_view = &target != &root;
+  if (root.history && root.history.node == root.leaf) {
+    fail(call_name(),
+         "{} that requires grad cannot be changed in place; use NoGradGuard, or clone() it first",
+         is_view ? "a view of a leaf" : "a leaf");
+  }
+  if (is_view && target.view_kind == ViewKind::kUntracked) {
+    fail(call_name(), "a view made while gradients were off cannot be changed while they are on");
+  }
+  if (is_view && target.view_kind == ViewKind::kOneOfMany) {
+    fail(call_name(),
+         "a view from unbind, chunk or split cannot be changed in place while its gradient is "
+         "tracked; use select or narrow");
+  }
+}
+
+// Written in the target's memory order, a transposed tensor is still replaced whole, for free.
+void write_elements(const Array& target, const Array& value) {
+  const DimVector order = memory_order(target);
+  if (order.empty()) return assign(target, value);
+  assign(permuted(target, order), permuted(value, order));
+}
+
+}  // namespace
+
+void catch_up_with_base(TensorImpl& view) {
+  view.revision = view.base->revision;
+  const TensorImpl* base = base_of(view);
+  if (base == nullptr || view.view_kind == ViewKind::kUntracked) return;
+  view.history = {};
+  if (!base->history) return;
+  view.history = {
+      std::make_shared<ReadWindow>(std::vector{base->history}, base->array, view.array)};
+}
+
+Leaf& leaf_of(const Tensor& tensor) {
+  TensorImpl& impl = impl_of(tensor);
+  if (!impl.leaf) impl.leaf = std::make_shared<Leaf>();
+  return *impl.leaf;
+}
+
+Tensor view_of(const Tensor& source, Array array, ViewKind kind) {
+  const TensorImpl& parent = impl_of(source);
+  const bool parent_is_view = base_of(parent) != nullptr;
+  if (parent_is_view) kind = std::max(kind, parent.view_kind);
+
+  Tensor view = make_tensor(std::move(array));
+  TensorImpl& impl = impl_of(view);
+  impl.base = parent_is_view ? parent.base : source.getIntrusivePtr();
+  impl.revision = impl.base->revision;
+  impl.view_kind = grad_enabled ? kind : ViewKind::kUntracked;
+  return view;
+}
+
+Tensor standalone(Tensor view) {
+  impl_of(view).base.reset();
+  return view;
+}
+
+Tensor frozen(const Tensor& tensor) {
+  const DimVector order = memory_order(array_of(tensor));
+  Tensor copy = make_tensor(permuted(snapshot(permuted(array_of(tensor), order)), inverse(order)));
+  impl_of(copy).history = history_of(tensor);
+  return copy;
+}
+
+void overwrite(const Tensor& target, const Tensor& value, Source source) {
+  TensorImpl& impl = impl_of(target);
+  TensorImpl& root = base_of(impl) != nullptr ? *impl.base : impl;
+  if (!grad_enabled || !(root.history || history_of(value))) {
+    return write_elements(impl.array, array_of(value));
+  }
+
+  check_tracked_write(impl, root);
+  Edge history = history_of(value);  // Before the write, as `value` may view the same base.
+  write_elements(impl.array, array_of(value));
+
+  // Then every path to the old elements already runs through `value`.
+  const bool supersedes =
+      source == Source::kComputedFromTarget && history && impl.array.numel() == root.array.numel();
+  if (!supersedes || &impl != &root) {
+    std::vector inputs{supersedes ? Edge() : root.history, std::move(history)};
+    history = {std::make_shared<WriteWindow>(std::move(inputs), root.array, impl.array)};
+  }
+  root.history = std::move(history);
+  ++root.revision;
+}
+
+}  // namespace tarry::core

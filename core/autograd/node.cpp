@@ -1,0 +1,53 @@
+#include "core/autograd/node.h"
+
+#include <tarry/pointwise.h>
+
+#include <atomic>
+
+#include "core/ops/copy.h"
+
+namespace tarry::core {
+namespace {
+
+// One count for all threads, so that creation order is a topological order of any graph.
+std::atomic<uint64_t> next_sequence = 0;
+
+}  // namespace
+
+constinit thread_local bool grad_enabled = true;
+
+Node::Node(std::vector<Edge> inputs, uint32_t output_count)
+    : inputs_(std::move(inputs)),
+      output_count_(output_count),
+      sequence_(next_sequence.fetch_add(1, std::memory_order_relaxed)) {}
+
+// A loop, since a chain of nodes that destroyed each other would overflow the stack.
+Node::~Node() {
+  std::vector<std::shared_ptr<Node>> doomed;
+  hand_over_inputs(doomed);
+  while (!doomed.empty()) {
+    const std::shared_ptr<Node> node = std::move(doomed.back());
+    doomed.pop_back();
+    node->hand_over_inputs(doomed);
+  }
+}
+
+void Node::hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed) {
+  for (Edge& edge : inputs_) {
+    std::shared_ptr<Node> input = std::move(edge.node);
+    if (input.use_count() == 1) doomed.push_back(std::move(input));
+  }
+}
+
+void Leaf::accumulate(const Tensor& gradient) {
+  const std::lock_guard lock(mutex_);
+  if (!grad.defined()) {
+    grad = dense_copy(gradient);
+  } else if (grad_enabled) {
+    grad = grad + gradient;  // The graph being built may have saved the old one.
+  } else {
+    grad.add_(gradient);
+  }
+}
+
+}  // namespace tarry::core

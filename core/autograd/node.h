@@ -1,0 +1,73 @@
+// The graph that backward() walks. Edges lead from a result to its operands, so always to an older
+// node, and never change.
+#pragma once
+
+#include <mutex>
+#include <span>
+
+#include "core/record/call.h"
+#include "core/tensor/impl.h"
+
+namespace tarry::core {
+
+// What GradMode reads and writes.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local bool grad_enabled;
+
+// One visit to a node.
+struct Step {
+  const std::shared_ptr<Node>& node;
+  TensorList gradients;          // Of its outputs. Undefined is zero, and at least one is defined.
+  std::span<const bool> wanted;  // For each input, whether this pass needs its gradient.
+  std::span<Tensor> results;
+};
+
+class Node {
+ public:
+  struct Hook {
+    unsigned id = 0;
+    uint32_t output = 0;
+    std::shared_ptr<std::function<Tensor(const Tensor&)>> function;
+  };
+
+  explicit Node(std::vector<Edge> inputs, uint32_t output_count = 1);
+  virtual ~Node();
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+
+  // Sets the wanted results, or leaves them undefined for zero.
+  virtual void apply(const Step& step) = 0;
+  // Lets go of saved tensors.
+  virtual void release() {}
+
+  ArrayRef<Edge> inputs() const { return inputs_; }
+  uint32_t output_count() const { return output_count_; }
+  uint64_t sequence() const { return sequence_; }
+  Call call() const { return call_; }
+
+  std::vector<Hook> hooks;
+
+ private:
+  void hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed);
+
+  std::vector<Edge> inputs_;
+  uint32_t output_count_;
+  uint64_t sequence_;
+  Call call_ = current_call;
+};
+
+// The end of every path. It holds a tensor's grad() and not the tensor, so a graph keeps no leaf's
+// data alive unless a gradient needs it.
+class Leaf final : public Node {
+ public:
+  Leaf() : Node({}) {}
+
+  void apply(const Step& step) override { accumulate(step.gradients[0]); }
+  void accumulate(const Tensor& gradient);
+
+  Tensor grad;
+
+ private:
+  std::mutex mutex_;  // Threads that share a parameter may each run a backward pass.
+};
+
+}  // namespace tarry::core

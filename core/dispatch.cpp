@@ -1,0 +1,69 @@
+#include "core/dispatch.h"
+
+#include "core/autograd/gradient.h"
+#include "core/record/record.h"
+#include "core/tensor/layout.h"
+
+namespace tarry::core {
+namespace {
+
+using Arguments = SmallVector<Argument, 3>;
+
+Arguments arguments_for(Operands operands) {
+  Arguments arguments;
+  for (const Operand& operand : operands) {
+    arguments.push_back(operand.is_tensor() ? Argument(array_of(operand.tensor()))
+                                            : Argument(operand.scalar()));
+  }
+  return arguments;
+}
+
+// The order of the first operand that does not broadcast, or failing that of the first.
+DimVector common_memory_order(const Arguments& arguments) {
+  const Array* first = nullptr;
+  for (const Argument& argument : arguments) {
+    if (argument.array == nullptr) continue;
+    if (argument.array->sizes.size() < 2) return {};
+    if (!broadcasts(*argument.array)) return memory_order(*argument.array);
+    if (first == nullptr) first = argument.array;
+  }
+  return first != nullptr ? memory_order(*first) : DimVector();
+}
+
+// Values are row-major, so a transposed result is a view of a node on untransposed operands.
+Array record_in_order(const ir::OpDef& op, Arguments arguments, ArrayRef<ir::Type> declared,
+                      IntArrayRef order) {
+  std::array<Array, 3> arrays;
+  std::vector<ir::Type> types = declared.vec();
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].array == nullptr) continue;
+    arrays.at(i) = permuted(*arguments[i].array, order);
+    arguments[i] = arrays[i];
+    for (ir::Type& type : types) type.shape = arrays[i].sizes;
+  }
+  return permuted(record(op, arguments, {}, types), inverse(order));
+}
+
+}  // namespace
+
+Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs,
+                ArrayRef<ir::Type> declared) {
+  const Arguments arguments = arguments_for(operands);
+  const bool is_pointwise = op.kind == ir::OpKind::kPointwise;
+  const DimVector order = is_pointwise ? common_memory_order(arguments) : DimVector();
+  Tensor result = make_tensor(order.empty() ? record(op, arguments, attrs, declared)
+                                            : record_in_order(op, arguments, declared, order));
+  if (any_tracked(operands)) track(gradient_of(op), operands, attrs, result);
+  return result;
+}
+
+std::vector<Tensor> dispatch_many(const ir::OpDef& op, Operands operands, IntArrayRef attrs) {
+  std::vector<Array> arrays = record_many(op, arguments_for(operands), attrs);
+  std::vector<Tensor> results;
+  results.reserve(arrays.size());
+  for (Array& array : arrays) results.push_back(make_tensor(std::move(array)));
+  if (any_tracked(operands)) track(gradient_of(op), operands, attrs, results);
+  return results;
+}
+
+}  // namespace tarry::core

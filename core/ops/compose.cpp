@@ -1,0 +1,117 @@
+#include "core/ops/compose.h"
+
+#include "core/autograd/history.h"
+
+namespace tarry::core {
+
+Aligned::Aligned(ScalarType dtype, Operands operands, size_t first_converted)
+    : count_(operands.size()) {
+  IntArrayRef sizes;
+  DimVector broadcast;
+  bool is_first = true;
+  for (const Operand& operand : operands) {
+    if (!operand.is_tensor()) continue;
+    const IntArrayRef own = array_of(operand.tensor()).sizes;
+    if (is_first) {
+      sizes = own;
+    } else if (own != sizes) {
+      sizes = broadcast = broadcast_sizes(sizes, own);
+    }
+    is_first = false;
+  }
+
+  for (size_t i = 0; i < count_; ++i) {
+    Operand& operand = operands_[i] = operands[i];
+    if (!operand.is_tensor()) continue;
+    const Array& array = array_of(operand.tensor());
+    const bool needs_expanding = !sizes.equals(array.sizes);
+    if (i >= first_converted && array.dtype() != dtype) {
+      operand = adjusted_[i] = operand.tensor().to(dtype);
+    }
+    if (needs_expanding) operand = adjusted_[i] = operand.tensor().expand(sizes);
+  }
+}
+
+Tensor filled(IntArrayRef sizes, const Scalar& value, ScalarType dtype) {
+  return dispatch(ir::ops::copy, {value}, {}, ir::Type{dtype, DimVector(sizes)});
+}
+
+DimVector with_ones_at(IntArrayRef sizes, IntArrayRef dims) {
+  DimVector kept(sizes);
+  for (const int64_t dim : dims) kept[dim] = 1;
+  return kept;
+}
+
+Tensor reshaped(Tensor temporary, IntArrayRef sizes) {
+  if (temporary.sizes() == sizes) return temporary;
+  return standalone(temporary.reshape(sizes));
+}
+
+IntArrayRef batch_sizes(const Tensor& matrices) {
+  return matrices.sizes().slice(0, matrices.dim() - 2);
+}
+
+Tensor with_batch(const Tensor& matrices, IntArrayRef batch) {
+  if (batch_sizes(matrices) == batch) return matrices;
+  DimVector sizes(batch);
+  sizes.append({matrices.size(-2), matrices.size(-1)});
+  return matrices.expand(sizes);
+}
+
+std::string describe(const Tensor& tensor) { return ir::to_string(array_of(tensor).type()); }
+
+void check_real(ScalarType dtype) {
+  if (!isFloatingType(dtype)) {
+    fail(call_name(), "needs a floating-point dtype, but got {}", ir::name_of(dtype));
+  }
+}
+
+void check_not_bool(ScalarType dtype) {
+  if (dtype == kBool) fail(call_name(), "is not defined for bool");
+}
+
+void check_same_dtype(const Tensor& a, const Tensor& b) {
+  if (a.dtype() != b.dtype()) {
+    fail(call_name(), "{} and {} must have the same dtype", describe(a), describe(b));
+  }
+}
+
+void check_dims_at_least(const Tensor& tensor, int64_t count) {
+  if (tensor.dim() < count) {
+    fail(call_name(), "needs at least {} dimension{}, but got {}", count, count > 1 ? "s" : "",
+         describe(tensor));
+  }
+}
+
+int64_t existing_dim(const Tensor& self, int64_t dim) {
+  check_dims_at_least(self, 1);
+  return wrap_dim(dim, self.dim());
+}
+
+void check_device(Device device) {
+  if (!device.is_cpu()) {
+    fail(call_name(), "device {} is not available: Tarry has only a CPU back end", device.str());
+  }
+}
+
+void check_new(IntArrayRef sizes, const TensorOptions& options) {
+  check_device(options.device());
+  ir::check_shape(call_name(), sizes);
+}
+
+Tensor finish_new(Tensor tensor, const TensorOptions& options) {
+  if (options.requires_grad()) tensor.requires_grad_();
+  return tensor;
+}
+
+Tensor make_like(const Tensor& model, TensorOptions options,
+                 const std::function<Tensor(IntArrayRef, TensorOptions)>& factory) {
+  if (!options.has_dtype()) options = options.dtype(model.dtype());
+  const DimVector order = memory_order(array_of(model));
+  if (order.empty()) return factory(model.sizes(), options);
+  const Tensor dense =
+      factory(permuted(array_of(model), order).sizes, options.requires_grad(false));
+  return finish_new(make_tensor(permuted(array_of(dense), inverse(order))), options);
+}
+
+}  // namespace tarry::core

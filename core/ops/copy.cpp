@@ -1,0 +1,134 @@
+#include "core/ops/copy.h"
+
+#include <tarry/factories.h>
+
+#include "core/ops/compose.h"
+#include "core/record/record.h"
+
+namespace tarry {
+
+using namespace core;
+
+namespace {
+
+Tensor same_values(const Tensor& source, Array copy) {
+  return derived_from(source, make_tensor(std::move(copy)),
+                      [](const Tensor& gradient, IntArrayRef) { return gradient; });
+}
+
+void check_writable(const Tensor& target) {
+  if (broadcasts(array_of(target))) {
+    fail(call_name(), "cannot write to {} with strides {}, whose elements share memory; clone() it",
+         describe(target), ir::to_string(target.strides()));
+  }
+}
+
+}  // namespace
+
+Tensor core::dense_copy(const Tensor& source) {
+  return same_values(source, snapshot(array_of(source)));
+}
+
+Tensor& core::store(const Tensor& target, const Tensor& result) {
+  if (result.sizes() != target.sizes() || !can_cast(result.dtype(), target.dtype())) {
+    fail(call_name(), "the result, {}, cannot be stored in {}", describe(result), describe(target));
+  }
+  check_writable(target);
+  overwrite(target, result.to(target.dtype()), Source::kComputedFromTarget);
+  return const_cast<Tensor&>(target);
+}
+
+Tensor clone(const Tensor& self) {
+  TARRY_CALL("clone");
+  return same_values(self, array_of(frozen(self)));
+}
+
+Tensor detach(const Tensor& self) {
+  TARRY_CALL("detach");
+  return make_tensor(array_of(self));
+}
+
+Tensor Tensor::contiguous() const {
+  TARRY_CALL("contiguous");
+  return is_contiguous() ? *this : dense_copy(*this);
+}
+
+Tensor Tensor::to(ScalarType dtype, bool /*non_blocking*/, bool copy) const {
+  TARRY_CALL("to");
+  if (dtype == scalar_type()) return copy ? clone() : *this;
+  return dispatch(ir::ops::cast, {*this}, {}, ir::Type{dtype, DimVector(sizes())});
+}
+
+Tensor Tensor::to(TensorOptions options, bool non_blocking, bool copy) const {
+  TARRY_CALL("to");
+  check_device(options.device());
+  if (options.requires_grad()) fail(call_name(), "cannot set requires_grad; use requires_grad_()");
+  return to(options.dtype_opt().value_or(scalar_type()), non_blocking, copy);
+}
+
+Tensor Tensor::to(Device device, ScalarType dtype, bool non_blocking, bool copy) const {
+  TARRY_CALL("to");
+  return to(TensorOptions(device).dtype(dtype), non_blocking, copy);
+}
+
+Tensor Tensor::to(const Tensor& other, bool non_blocking, bool copy) const {
+  TARRY_CALL("to");
+  return to(other.options(), non_blocking, copy);
+}
+
+Tensor Tensor::type_as(const Tensor& other) const {
+  TARRY_CALL("type_as");
+  return to(other);
+}
+
+Tensor& Tensor::copy_(const Tensor& source, bool /*non_blocking*/) const {
+  TARRY_CALL("copy_");
+  check_writable(*this);
+  const Tensor converted = source.to(scalar_type());
+  overwrite(*this, converted.sizes() == sizes() ? converted : converted.expand(sizes()),
+            Source::kUnrelated);
+  return const_cast<Tensor&>(*this);
+}
+
+Tensor& Tensor::fill_(const Scalar& value) const {
+  TARRY_CALL("fill_");
+  // Unlike other writes, a fill makes sense where elements share memory.
+  Tensor distinct = *this;
+  for (int64_t dim = 0; dim < this->dim(); ++dim) {
+    if (strides()[dim] == 0 && sizes()[dim] > 1) distinct = distinct.narrow(dim, 0, 1);
+  }
+  overwrite(distinct, full_like(distinct, value), Source::kUnrelated);
+  return const_cast<Tensor&>(*this);
+}
+
+Tensor& Tensor::fill_(const Tensor& value) const {
+  TARRY_CALL("fill_");
+  if (value.dim() != 0) fail(call_name(), "the value must be 0-dim, but is {}", describe(value));
+  return copy_(value);
+}
+
+Tensor& Tensor::zero_() const {
+  TARRY_CALL("zero_");
+  return fill_(0);
+}
+
+Tensor& Tensor::operator=(const Tensor& source) && {
+  TARRY_CALL("copy_");
+  copy_(source);
+  return *this;
+}
+
+// NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape): it is a write.
+Tensor& Tensor::operator=(Tensor&& source) && {
+  TARRY_CALL("copy_");
+  copy_(source);
+  return *this;
+}
+
+Tensor& Tensor::operator=(const Scalar& value) && {
+  TARRY_CALL("fill_");
+  fill_(value);
+  return *this;
+}
+
+}  // namespace tarry

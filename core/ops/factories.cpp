@@ -1,0 +1,199 @@
+#include <tarry/factories.h>
+#include <tarry/pointwise.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "core/ops/compose.h"
+#include "core/record/record.h"
+
+namespace tarry {
+
+using namespace core;
+
+namespace {
+
+ScalarType default_dtype(const Scalar& value) {
+  return value.isFloatingPoint() ? kFloat32 : value.type();
+}
+
+Tensor iota(int64_t count, const Scalar& start, const Scalar& step, ScalarType dtype) {
+  return dispatch(ir::ops::iota, {start, step}, {}, ir::Type{dtype, {count}});
+}
+
+int64_t range_length(const Scalar& start, const Scalar& end, const Scalar& step, bool is_exact) {
+  const double quotient = (end.toDouble() - start.toDouble()) / step.toDouble();
+  if (!(quotient >= 0 && quotient < 0x1p62) || (is_exact && step.toLong() == 0)) {
+    fail(call_name(), "steps of {} do not lead from {} to {}", step.toDouble(), start.toDouble(),
+         end.toDouble());
+  }
+  if (!is_exact) return static_cast<int64_t>(std::ceil(quotient));
+  const __int128_t span = __int128_t{end.toLong()} - start.toLong();
+  return static_cast<int64_t>(span / step.toLong() + (span % step.toLong() != 0 ? 1 : 0));
+}
+
+}  // namespace
+
+detail::TensorData::TensorData(std::initializer_list<TensorData> rows)
+    : sizes{static_cast<int64_t>(rows.size())} {
+  if (rows.size() == 0) return;
+  const TensorData& first = *rows.begin();
+  dtype = first.dtype;
+  sizes.insert(sizes.end(), first.sizes.begin(), first.sizes.end());
+  for (const TensorData& row : rows) {
+    if (row.sizes != first.sizes || row.dtype != dtype) {
+      fail("tensor", "the entries of a list must be alike, but {} follows {}",
+           ir::to_string({row.dtype, DimVector(row.sizes)}),
+           ir::to_string({dtype, DimVector(first.sizes)}));
+    }
+    values.insert(values.end(), row.values.begin(), row.values.end());
+  }
+}
+
+Tensor tensor(const detail::TensorData& data, TensorOptions options) {
+  TARRY_CALL("tensor");
+  check_new(data.sizes, options);
+  const ir::Type type{options.dtype_opt().value_or(data.dtype), DimVector(data.sizes)};
+  std::vector<std::byte> bytes(type.bytes());
+  visit_scalar_type(type.dtype, [&]<typename T>(T) {
+    for (size_t i = 0; i < data.values.size(); ++i) {
+      const T element = data.values[i].to<T>();
+      std::memcpy(&bytes[i * sizeof element], &element, sizeof element);
+    }
+  });
+  return finish_new(make_tensor(upload(type, bytes.data())), options);
+}
+
+Tensor scalar_tensor(const Scalar& value, TensorOptions options) {
+  TARRY_CALL("scalar_tensor");
+  return full({}, value, options.dtype(options.dtype()));
+}
+
+Tensor empty(IntArrayRef size, TensorOptions options) {
+  TARRY_CALL("empty");
+  check_new(size, options);
+  const ir::Type type{options.dtype(), DimVector(size)};
+  return finish_new(dispatch(ir::ops::empty, {}, {}, type), options);
+}
+
+Tensor full(IntArrayRef size, const Scalar& value, TensorOptions options) {
+  TARRY_CALL("full");
+  check_new(size, options);
+  const ScalarType dtype = options.dtype_opt().value_or(default_dtype(value));
+  check_fits(value, dtype);
+  return finish_new(filled(size, value, dtype), options);
+}
+
+Tensor zeros(IntArrayRef size, TensorOptions options) {
+  TARRY_CALL("zeros");
+  return full(size, 0.0, options);
+}
+
+Tensor ones(IntArrayRef size, TensorOptions options) {
+  TARRY_CALL("ones");
+  return full(size, 1.0, options);
+}
+
+Tensor empty_like(const Tensor& self, TensorOptions options) {
+  TARRY_CALL("empty_like");
+  return make_like(self, options, empty);
+}
+
+Tensor full_like(const Tensor& self, const Scalar& value, TensorOptions options) {
+  TARRY_CALL("full_like");
+  return make_like(self, options,
+                   [&](IntArrayRef size, TensorOptions like) { return full(size, value, like); });
+}
+
+Tensor zeros_like(const Tensor& self, TensorOptions options) {
+  TARRY_CALL("zeros_like");
+  return make_like(self, options, zeros);
+}
+
+Tensor ones_like(const Tensor& self, TensorOptions options) {
+  TARRY_CALL("ones_like");
+  return make_like(self, options, ones);
+}
+
+Tensor arange(const Scalar& end, TensorOptions options) {
+  TARRY_CALL("arange");
+  return arange(0, end, 1, options);
+}
+
+Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options) {
+  TARRY_CALL("arange");
+  return arange(start, end, 1, options);
+}
+
+Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
+  TARRY_CALL("arange");
+  const bool is_whole = result_type({start, end, step}) != kFloat32;
+  const ScalarType dtype = options.dtype_opt().value_or(is_whole ? kInt64 : kFloat32);
+  check_not_bool(dtype);
+  const int64_t count = range_length(start, end, step, is_whole);
+  check_new(count, options);
+  return finish_new(iota(count, start, step, dtype), options);
+}
+
+Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options) {
+  TARRY_CALL("linspace");
+  check_new(steps, options);
+  check_not_bool(options.dtype());
+  const double first = start.toDouble();
+  const double last = end.toDouble();
+  const double step = steps > 1 ? (last - first) / static_cast<double>(steps - 1) : 0;
+  // Each half counts from its own end, so that both ends are exact.
+  const Tensor i = iota(steps, 0, 1, kFloat64);
+  const Tensor values = where(i < (steps + 1) / 2, first + i * step, last - (steps - 1 - i) * step);
+  return finish_new(values.to(options.dtype()), options);
+}
+
+Tensor eye(int64_t n, TensorOptions options) {
+  TARRY_CALL("eye");
+  return eye(n, n, options);
+}
+
+Tensor eye(int64_t n, int64_t m, TensorOptions options) {
+  TARRY_CALL("eye");
+  check_new({n, m}, options);
+  return finish_new((arange(n).unsqueeze(1) == arange(m)).to(options.dtype()), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options) {
+  TARRY_CALL("from_blob");
+  return from_blob(data, sizes, std::function<void(void*)>(), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptions options) {
+  TARRY_CALL("from_blob");
+  return from_blob(data, sizes, strides, nullptr, options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, std::function<void(void*)> deleter,
+                 TensorOptions options) {
+  TARRY_CALL("from_blob");
+  check_new(sizes, options);
+  return from_blob(data, sizes, ir::dense_strides(sizes), std::move(deleter), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
+                 std::function<void(void*)> deleter, TensorOptions options) {
+  TARRY_CALL("from_blob");
+  check_new(sizes, options);
+  const auto is_negative = [](int64_t stride) { return stride < 0; };
+  if (strides.size() != sizes.size() || std::any_of(strides.begin(), strides.end(), is_negative)) {
+    fail(call_name(), "sizes {} need as many strides, none negative, but got {}",
+         ir::to_string(sizes), ir::to_string(strides));
+  }
+  const int64_t extent = ir::extent(sizes, strides);
+  if (data == nullptr && extent > 0) fail(call_name(), "the address is null");
+  if (options.requires_grad()) check_real(options.dtype());  // Before the deleter is taken on.
+
+  HostMemory memory{static_cast<std::byte*>(data), nullptr};
+  if (deleter) memory.owner = std::shared_ptr<void>(data, std::move(deleter));
+  Array array{wrap(options.dtype(), extent, std::move(memory)), DimVector(sizes),
+              DimVector(strides)};
+  return finish_new(make_tensor(std::move(array)), options);
+}
+
+}  // namespace tarry

@@ -1,0 +1,147 @@
+#include <tarry/factories.h>
+#include <tarry/layers.h>
+#include <tarry/pointwise.h>
+#include <tarry/random.h>
+
+#include <cmath>
+
+#include "core/autograd/history.h"
+#include "core/ops/compose.h"
+
+namespace tarry {
+
+using namespace core;
+namespace ops = ir::ops;
+
+namespace {
+
+Tensor along(const ir::OpDef& row_op, const Tensor& self, int64_t dim,
+             std::optional<ScalarType> dtype) {
+  dim = wrap_dim(dim, self.dim());
+  const Tensor x = self.to(dtype.value_or(self.dtype()));
+  check_real(x.dtype());
+  if (x.dim() == 0) return reshaped(dispatch(row_op, {x.view(1)}), {});
+  if (dim == x.dim() - 1) return dispatch(row_op, {x});
+  return dispatch(row_op, {x.transpose(dim, -1)}).transpose(dim, -1).contiguous();
+}
+
+// A layer norm's weight or bias as one row. Half inputs may have f32 parameters.
+Tensor as_row(const std::optional<Tensor>& parameter, double fallback, IntArrayRef shape,
+              ScalarType dtype) {
+  if (!is_given(parameter)) return filled(ir::numel(shape), fallback, dtype);
+  if (parameter->sizes() != shape || parameter->dtype() != dtype) {
+    fail(call_name(), "the weight and bias must be {}, but one is {}",
+         ir::to_string({dtype, DimVector(shape)}), describe(*parameter));
+  }
+  return parameter->flatten();
+}
+
+void check_probability(double p) {
+  if (!(p >= 0 && p <= 1))
+    fail(call_name(), "the dropout probability must be in [0, 1], but is {}", p);
+}
+
+void check_attention(const Tensor& query, const Tensor& key, const Tensor& value) {
+  for (const Tensor* operand : {&query, &key, &value}) {
+    check_dims_at_least(*operand, 2);
+    check_same_dtype(query, *operand);
+  }
+  check_real(query.dtype());
+  if (query.size(-1) != key.size(-1) || key.size(-2) != value.size(-2)) {
+    fail(call_name(),
+         "query {}, key {} and value {} must be [..., T, D], [..., S, D] and [..., S, E]",
+         ir::to_string(query.sizes()), ir::to_string(key.sizes()), ir::to_string(value.sizes()));
+  }
+}
+
+// The kernel takes [B, T, H, D], which is how projections lie in memory before their transpose.
+Tensor fused_attention(const Tensor& query, const Tensor& key, const Tensor& value, bool is_causal,
+                       double scale) {
+  DimVector sizes =
+      broadcast_sizes(broadcast_sizes(batch_sizes(query), batch_sizes(key)), batch_sizes(value));
+  const auto by_position = [&](const Tensor& operand) {
+    Tensor x = with_batch(operand, sizes);
+    while (x.dim() < 4) x = x.unsqueeze(-3);
+    return x.flatten(0, -4).transpose(1, 2);
+  };
+  const std::vector<Tensor> results = dispatch_many(
+      ops::attention, {by_position(query), by_position(key), by_position(value), scale},
+      is_causal ? 1 : 0);
+  sizes.append({query.size(-2), value.size(-1)});
+  return reshaped(standalone(results[0].transpose(1, 2)), sizes);
+}
+
+Tensor masked(const Tensor& scores, const Tensor& mask, ScalarType query_dtype) {
+  const Tensor spread = mask.expand(scores.sizes());
+  if (mask.dtype() == kBool) return where(spread, scores, -HUGE_VAL);
+  if (mask.dtype() != query_dtype && mask.dtype() != kFloat32) {
+    fail(call_name(), "the mask must be bool, f32 or of the query's dtype, but is {}",
+         describe(mask));
+  }
+  return scores + spread;
+}
+
+// A query that may see no key gets zeros, and not the NaNs of a softmax over nothing.
+Tensor attention_weights(const Tensor& scores) {
+  const Tensor is_blind = (scores == -HUGE_VAL).all(-1, /*keepdim=*/true);
+  return where(is_blind, 0, where(is_blind, 0, scores).softmax(-1));
+}
+
+}  // namespace
+
+Tensor softmax(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype) {
+  TARRY_CALL("softmax");
+  return along(ops::softmax, self, dim, dtype);
+}
+
+Tensor log_softmax(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype) {
+  TARRY_CALL("log_softmax");
+  return along(ops::log_softmax, self, dim, dtype);
+}
+
+Tensor layer_norm(const Tensor& input, IntArrayRef normalized_shape,
+                  const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
+                  double eps) {
+  TARRY_CALL("layer_norm");
+  check_real(input.dtype());
+  const int64_t first = input.dim() - static_cast<int64_t>(normalized_shape.size());
+  if (normalized_shape.empty() || first < 0 || input.sizes().slice(first) != normalized_shape) {
+    fail(call_name(), "{} must end in the normalized shape {}, which needs a dimension",
+         describe(input), ir::to_string(normalized_shape));
+  }
+  const bool is_mixed = is_given(weight) && weight->dtype() == ir::wide(input.dtype());
+  const ScalarType dtype = is_mixed ? weight->dtype() : input.dtype();
+  std::vector<Tensor> results = dispatch_many(
+      ops::layer_norm, {input.to(dtype).flatten(first), as_row(weight, 1, normalized_shape, dtype),
+                        as_row(bias, 0, normalized_shape, dtype), eps});
+  return reshaped(std::move(results[0]), input.sizes()).to(input.dtype());
+}
+
+Tensor dropout(const Tensor& input, double p, bool train) {
+  TARRY_CALL("dropout");
+  check_probability(p);
+  if (!train || p == 0) return input;
+  check_real(input.dtype());
+  return where(rand_like(input, kFloat32) >= p, input * (p < 1 ? 1 / (1 - p) : 0), 0);
+}
+
+Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                    const std::optional<Tensor>& attn_mask, double dropout_p,
+                                    bool is_causal, std::optional<double> scale) {
+  TARRY_CALL("scaled_dot_product_attention");
+  check_attention(query, key, value);
+  check_probability(dropout_p);
+  const double factor = scale.value_or(1 / std::sqrt(std::max<int64_t>(query.size(-1), 1)));
+  if (!is_given(attn_mask) && dropout_p == 0 && key.size(-2) > 0) {
+    return fused_attention(query, key, value, is_causal, factor);
+  }
+
+  Tensor scores = widened(query).matmul(widened(key).mT()) * factor;
+  if (is_causal)
+    scores = where(ones({query.size(-2), key.size(-2)}, kBool).tril(), scores, -HUGE_VAL);
+  if (is_given(attn_mask)) scores = masked(scores, *attn_mask, query.dtype());
+  const Tensor weights = is_given(attn_mask) ? attention_weights(scores) : scores.softmax(-1);
+  return dropout(weights, dropout_p, /*train=*/true).matmul(widened(value)).to(query.dtype());
+}
+
+}  // namespace tarry

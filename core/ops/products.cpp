@@ -1,0 +1,109 @@
+// Every product here is one matmul node.
+#include <tarry/pointwise.h>
+#include <tarry/products.h>
+
+#include "core/ops/compose.h"
+
+namespace tarry {
+
+using namespace core;
+
+namespace {
+
+[[noreturn]] void fail_product(const Tensor& a, const Tensor& b, std::string_view rule) {
+  fail(call_name(), "cannot multiply {} by {}: {}", describe(a), describe(b), rule);
+}
+
+// `inner` is the dimension of `b` that meets the last of `a`.
+void check_factors(const Tensor& a, const Tensor& b, int64_t inner) {
+  if (a.dim() == 0 || b.dim() == 0) fail_product(a, b, "each needs a dimension");
+  if (a.dtype() != b.dtype()) fail_product(a, b, "their dtypes differ");
+  if (a.size(-1) != b.size(inner)) fail_product(a, b, "the inner sizes differ");
+  check_not_bool(a.dtype());
+}
+
+void check_matrices(const Tensor& a, const Tensor& b) {
+  if (a.dim() != 2 || b.dim() != 2) fail_product(a, b, "both must be matrices");
+  check_factors(a, b, 0);
+}
+
+// a[..., k] times the matrix b, as one product over all the rows of a. `bias` has at most b's
+// columns, or is undefined.
+Tensor rows_times(const Tensor& a, const Tensor& b, const Tensor& bias = {}) {
+  DimVector sizes(a.sizes());
+  sizes.back() = 1;
+  const int64_t count = ir::numel(sizes);
+  sizes.back() = b.size(1);
+  const Tensor rows = a.dim() == 2 ? a : a.reshape({count, a.size(-1)});
+  if (!bias.defined()) return reshaped(dispatch(ir::ops::matmul, {rows, b}), sizes);
+  return reshaped(dispatch(ir::ops::matmul, {rows, b, bias.expand({count, b.size(1)})}), sizes);
+}
+
+Tensor batched(const Tensor& a, const Tensor& b) {
+  const DimVector batch = broadcast_sizes(batch_sizes(a), batch_sizes(b));
+  return dispatch(ir::ops::matmul, {with_batch(a, batch), with_batch(b, batch)});
+}
+
+Tensor without_dim(Tensor temporary, int64_t from_end) {
+  DimVector sizes(temporary.sizes());
+  sizes.erase(sizes.end() + from_end);
+  return reshaped(std::move(temporary), sizes);
+}
+
+}  // namespace
+
+Tensor mm(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("mm");
+  check_matrices(self, other);
+  return dispatch(ir::ops::matmul, {self, other});
+}
+
+Tensor bmm(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("bmm");
+  if (self.dim() != 3 || other.dim() != 3 || self.size(0) != other.size(0)) {
+    fail_product(self, other, "both must be batches of equally many matrices");
+  }
+  check_factors(self, other, 1);
+  return dispatch(ir::ops::matmul, {self, other});
+}
+
+Tensor matmul(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("matmul");
+  check_factors(self, other, other.dim() > 1 ? -2 : 0);
+  if (other.dim() == 1) return without_dim(rows_times(self, other.unsqueeze(1)), -1);
+  if (other.dim() == 2) return rows_times(self, other);
+  if (self.dim() == 1) return without_dim(batched(self.unsqueeze(0), other), -2);
+  return batched(self, other);
+}
+
+Tensor addmm(const Tensor& self, const Tensor& a, const Tensor& b) {
+  TARRY_CALL("addmm");
+  check_matrices(a, b);
+  check_same_dtype(self, a);
+  return rows_times(a, b, self);
+}
+
+Tensor addmm(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& beta,
+             const Scalar& alpha) {
+  TARRY_CALL("addmm");
+  check_matrices(a, b);
+  check_same_dtype(self, a);
+  const ScalarType wide = ir::wide(a.dtype());
+  const Tensor product = pointwise(ir::ops::mul, wide, {mm(widened(a), widened(b)), alpha});
+  const Tensor scaled = pointwise(ir::ops::mul, wide, {self, beta});
+  const Tensor addend = where(filled({}, beta.toBool(), kBool), scaled, 0);
+  return (product + addend.expand(product.sizes())).to(a.dtype());
+}
+
+Tensor linear(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias) {
+  TARRY_CALL("linear");
+  if (weight.dim() > 2) fail_product(input, weight, "the weight must be [outputs, inputs]");
+  check_factors(input, weight, -1);
+  if (!is_given(bias)) return matmul(input, weight.t());
+  check_same_dtype(input, *bias);
+  if (weight.dim() == 2 && bias->dim() <= 1) return rows_times(input, weight.t(), *bias);
+  const Tensor product = matmul(input, weight.t());
+  return product + bias->expand(product.sizes());
+}
+
+}  // namespace tarry

@@ -1,0 +1,99 @@
+// A tensor's properties, and the ways to read it.
+#include <cstring>
+
+#include "core/record/call.h"
+#include "core/record/record.h"
+#include "core/tensor/impl.h"
+#include "core/tensor/layout.h"
+#include "ir/fail.h"
+
+namespace tarry {
+
+using core::array_of;
+using core::call_name;
+
+namespace {
+
+Scalar load(const std::byte* address, ScalarType dtype) {
+  return visit_scalar_type(dtype, [&](auto element) {
+    std::memcpy(&element, address, sizeof element);
+    return Scalar(element);
+  });
+}
+
+int64_t entry(IntArrayRef list, int64_t dim) {
+  if (list.empty()) fail(call_name(), "dim {} was given, but the tensor has no dimensions", dim);
+  return list[core::wrap_dim(dim, static_cast<int64_t>(list.size()))];
+}
+
+}  // namespace
+
+void core::fail_undefined() { fail(call_name(), "expected a tensor, but it is undefined"); }
+
+IntArrayRef Tensor::sizes() const { return array_of(*this).sizes; }
+IntArrayRef Tensor::strides() const { return array_of(*this).strides; }
+int64_t Tensor::storage_offset() const { return array_of(*this).offset; }
+int64_t Tensor::numel() const { return array_of(*this).numel(); }
+bool Tensor::is_contiguous() const { return array_of(*this).is_contiguous(); }
+ScalarType Tensor::scalar_type() const { return array_of(*this).dtype(); }
+
+int64_t Tensor::size(int64_t dim) const {
+  TARRY_CALL("size");
+  return entry(sizes(), dim);
+}
+
+int64_t Tensor::stride(int64_t dim) const {
+  TARRY_CALL("stride");
+  return entry(strides(), dim);
+}
+
+bool Tensor::is_alias_of(const Tensor& other) const {
+  return array_of(*this).storage == array_of(other).storage;
+}
+
+Scalar Tensor::item() const {
+  TARRY_CALL("item");
+  if (numel() != 1) {
+    fail(call_name(), "needs one element, but the sizes are {}", ir::to_string(sizes()));
+  }
+  alignas(double) std::byte element[sizeof(double)];
+  core::download(array_of(*this), element);
+  return load(element, scalar_type());
+}
+
+void Tensor::read_into(void* destination, ScalarType dtype) const {
+  TARRY_CALL("to_vector");
+  const core::Array& array = array_of(*this);
+  if (dtype == array.dtype()) return core::download(array, destination);
+
+  // Converted here and not by an op, so that reading a computed value records nothing.
+  std::vector<std::byte> bytes(nbytes());
+  core::download(array, bytes.data());
+  const size_t width = elementSize(array.dtype());
+  visit_scalar_type(dtype, [&]<typename T>(T) {
+    T* next = static_cast<T*>(destination);
+    for (size_t at = 0; at < bytes.size(); at += width) {
+      *next++ = load(&bytes[at], array.dtype()).to<T>();
+    }
+  });
+}
+
+void* Tensor::data_ptr() const {
+  TARRY_CALL("data_ptr");
+  return core::escape(array_of(*this));
+}
+
+void* Tensor::checked_data_ptr(ScalarType dtype, std::optional<size_t> dims) const {
+  TARRY_CALL(dims ? "accessor" : "data_ptr");
+  if (dtype != scalar_type()) {
+    fail(call_name(), "{} was asked for, but the tensor holds {}", ir::name_of(dtype),
+         ir::name_of(scalar_type()));
+  }
+  if (dims && *dims != sizes().size()) {
+    fail(call_name(), "{} dimensions were asked for, but the sizes are {}", *dims,
+         ir::to_string(sizes()));
+  }
+  return data_ptr();
+}
+
+}  // namespace tarry

@@ -45,13 +45,14 @@ Optimizer::Optimizer(const std::vector<OptimizerParamGroup>& param_groups,
 void Optimizer::add_param_group(const OptimizerParamGroup& param_group) {
   TARRY_CALL("add_param_group");
   check_parameters(param_group.params(), param_groups_);
-  const OptimizerOptions& given = param_group.has_options() ? param_group.options() : defaults();
-  if (typeid(given) != typeid(defaults())) {
+  const OptimizerOptions& base = defaults();
+  const OptimizerOptions& given = param_group.has_options() ? param_group.options() : base;
+  if (typeid(given) != typeid(base)) {
     fail(core::call_name(), "group {} has {}, but this optimizer takes {}", param_groups_.size(),
-         nn::type_name(typeid(given)), nn::type_name(typeid(defaults())));
+         nn::type_name(typeid(given)), nn::type_name(typeid(base)));
   }
   std::unique_ptr<OptimizerOptions> options = given.clone();
-  options->inherit(defaults());
+  options->inherit(base);
   options->check();
   param_groups_.emplace_back(nn::distinct(param_group.params()), std::move(options));
 }

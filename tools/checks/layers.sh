@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$1"
 
-declare -A height=([ir]=1 [backend]=2 [core]=3 [tools]=4 [examples]=5 [tests]=5)
+declare -A height=([ir]=1 [backend]=2 [core]=3 [tools]=4 [examples]=4 [tests]=5)
 layers=(ir backend core tools)
 
 # Prints the top folder that an include leads to, or nothing if it leaves the project.

@@ -39,8 +39,8 @@ class ModuleSequence : public Module {
   std::shared_ptr<Module> operator[](size_t index) const { return ptr(index); }
 
  protected:
-  void append(std::string name, Item item) {
-    register_module(std::move(name), module_of(item));
+  void append(const std::string& name, Item item) {
+    register_module(name, module_of(item));
     items_.push_back(std::move(item));
   }
 
@@ -67,8 +67,8 @@ class SequentialImpl : public detail::ModuleSequence<AnyModule> {
     push_back(std::to_string(size()), std::move(module));
   }
   template <typename M>
-  void push_back(std::string name, M module) {
-    append(std::move(name), AnyModule(std::move(module)));
+  void push_back(const std::string& name, M module) {
+    append(name, AnyModule(std::move(module)));
   }
 
   template <typename Result = Tensor, typename... Args>

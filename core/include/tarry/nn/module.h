@@ -72,13 +72,13 @@ class Module : public std::enable_shared_from_this<Module> {
   Tensor& register_parameter(std::string name, Tensor tensor, bool requires_grad = true);
   Tensor& register_buffer(std::string name, Tensor tensor);
   template <typename T>
-  std::shared_ptr<T> register_module(std::string name, std::shared_ptr<T> module) {
-    add_child(std::move(name), module);
+  std::shared_ptr<T> register_module(const std::string& name, std::shared_ptr<T> module) {
+    add_child(name, module);
     return module;
   }
   template <typename T>
-  std::shared_ptr<T> register_module(std::string name, const ModuleHolder<T>& module) {
-    return register_module(std::move(name), module.ptr());
+  std::shared_ptr<T> register_module(const std::string& name, const ModuleHolder<T>& module) {
+    return register_module(name, module.ptr());
   }
 
  private:

@@ -1,8 +1,26 @@
 #include "ir/graph.h"
 
+#include <numeric>
+
 #include "ir/ops/ops.h"
 
 namespace tarry::ir {
+
+void reorder(Graph& graph, const std::vector<NodeId>& order) {
+  std::vector<Node> nodes;
+  nodes.reserve(order.size());
+  for (const NodeId id : order) nodes.push_back(std::move(graph.nodes[id]));
+  graph.nodes = std::move(nodes);
+}
+
+void move_ahead(Graph& graph, const std::vector<NodeId>& places) {
+  std::vector<NodeId> order(places.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](NodeId a, NodeId b) {
+    return std::pair(places[a], places[a] == a) < std::pair(places[b], places[b] == b);
+  });
+  reorder(graph, order);
+}
 
 Fusion fusion_of(const Graph& graph, const Node& node) {
   if (node.is(ops::fused)) return graph.fusions[node.attrs[0]];

@@ -109,11 +109,29 @@ struct Graph {
     return operand.view == kNone ? dense_strides(sizes(operand)) : views[operand.view].strides;
   }
 
+  // Whether it reads all of its value, in order.
+  bool is_whole(const Operand& operand) const {
+    return operand.view == kNone ||
+           (operand.scalar == kNone && numel(sizes(operand)) == values[operand.value].numel() &&
+            is_dense(sizes(operand), views[operand.view].strides));
+  }
+  // Whether two operands read the same elements in every run.
+  bool same(const Operand& a, const Operand& b) const {
+    const bool both_views = a.view != kNone && b.view != kNone;
+    return a.value == b.value && a.scalar == b.scalar &&
+           (both_views ? views[a.view] == views[b.view] : a.view == b.view);
+  }
+
   OperandType type_of(const Operand& operand) const {
     if (operand.is_scalar()) return {.is_scalar = true};
     return {.dtype = dtype(operand), .shape = sizes(operand)};
   }
 };
+
+// Makes the nodes that `order` lists the graph's only ones, in that order.
+void reorder(Graph& graph, const std::vector<NodeId>& order);
+// Moves each node to just before the one that `places` gives for it, unless that is itself.
+void move_ahead(Graph& graph, const std::vector<NodeId>& places);
 
 // The body of a fused node, or a pointwise node as a body of one instruction.
 Fusion fusion_of(const Graph& graph, const Node& node);

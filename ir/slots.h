@@ -43,6 +43,8 @@ struct Slot {
 struct Bucket {
   std::vector<int32_t> slots;
   int32_t window_end = kNone;  // The latest of its members'.
+  NodeId wait = kNone;
+  bool is_flat = false;  // Its members, two or more, lie side by side in one buffer.
 };
 
 struct Slots {
@@ -53,6 +55,14 @@ struct Slots {
   NodeId ready_point(NodeId node) const {
     return slot_of[node] == kNone ? node : slots[slots[slot_of[node]].window_begin].node;
   }
+
+  // The node after which a node has finished with its operands. A collective that works in place
+  // hands its operand over to its result at once; any other reads it until its wait.
+  NodeId end_of_read(const Graph& graph, NodeId node) const {
+    return slot_of[node] == kNone || graph.nodes[node].op->has(kInPlace) ? node
+                                                                         : bucket_of(node).wait;
+  }
+  const Bucket& bucket_of(NodeId start) const { return buckets[slots[slot_of[start]].bucket]; }
 
   std::vector<Slot> slots;
   std::vector<Bucket> buckets;

@@ -59,13 +59,13 @@ class NodeChecker {
       if (has_scalar) fail(kWhere, "%{} is given an offset but no view", operand.value);
       return;
     }
-    if (node.op->kind == OpKind::kCollective || node.op->kind == OpKind::kMarker) {
-      fail(kWhere, "{} cannot read %{} through a view", node.op->name, operand.value);
-    }
     if (!in_range(operand.view, graph_.views.size()) ||
         !fits(graph_.views[operand.view], graph_.values[operand.value].numel())) {
       fail(kWhere, "{} reads %{}, which is {}, through a view that does not fit it", node.op->name,
            operand.value, to_string(graph_.values[operand.value]));
+    }
+    if (node.is_collective() && !graph_.is_whole(operand)) {
+      fail(kWhere, "{} must read all of %{}, in order", node.op->name, operand.value);
     }
   }
 
@@ -111,7 +111,7 @@ class NodeChecker {
   void check_in_place(const Node& node) const {
     const Operand& base = node.operands[0];
     if (graph_.values[base.value].numel() != graph_.values[node.results[0]].numel() ||
-        (base.view != kNone && !node.is(ops::update))) {
+        !(graph_.is_whole(base) || node.is(ops::update))) {
       fail(kWhere, "{} must take the place of all of %{}", node.op->name, base.value);
     }
   }
@@ -171,7 +171,7 @@ void check_wait(const Graph& graph, const Uses& uses, const Slots& slots, NodeId
   if (uses.producer(first) == kNone || slots.slot_of[uses.producer(first)] == kNone) {
     fail(kWhere, "the wait on %{} has no start", first);
   }
-  const Bucket& bucket = slots.buckets[slots.slots[slots.slot_of[uses.producer(first)]].bucket];
+  const Bucket& bucket = slots.bucket_of(uses.producer(first));
   SmallVector<Operand, 3> expected;
   for (const int32_t slot : bucket.slots) {
     for (const ValueId result : graph.nodes[slots.slots[slot].node].results) {

@@ -1,0 +1,20 @@
+// The pipeline: simplify, fuse kernels, bucket collectives, prefetch gathers, schedule, plan
+// memory.
+#pragma once
+
+#include "ir/link.h"
+#include "ir/plan.h"
+
+namespace tarry::ir {
+
+struct CompileOptions {
+  bool optimize = true;  // If false, the nodes run as recorded.
+  bool verify = false;   // After each pass; a failure names the pass.
+  Link link = {};
+  // How far overlap may raise the peak of live bytes over that of program order.
+  int64_t overlap_bytes = int64_t{128} << 20;
+};
+
+Plan compile(Graph graph, const CompileOptions& options = {});
+
+}  // namespace tarry::ir

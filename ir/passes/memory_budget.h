@@ -1,0 +1,65 @@
+// Tells the scheduler whether it can afford to run a node ahead of its turn.
+//
+// It can if the graph could still be finished in its present order, from there, without the live
+// bytes ever passing that order's peak by more than an allowance. Since finishing in order is then
+// always possible, the bound is hard, and the scheduler never has to backtrack.
+#pragma once
+
+#include "ir/slots.h"
+#include "ir/uses.h"
+
+namespace tarry::ir {
+
+class MemoryBudget {
+ public:
+  MemoryBudget(const Graph& graph, const Uses& uses, const Slots& slots, int64_t allowance);
+
+  // Counts the node as run, unless that would break the bound. Never refuses the first node that
+  // has not run.
+  bool try_run(NodeId node);
+
+  // The most bytes alive at once when the graph runs in its present order.
+  int64_t peak_in_order() const { return peak_in_order_; }
+
+ private:
+  // A segment tree over the nodes: the bytes that will be alive when each one's turn comes.
+  class Forecast {
+   public:
+    explicit Forecast(size_t nodes);
+    void add(NodeId begin, NodeId end, int64_t bytes);
+    int64_t peak() const { return peaks_[1]; }
+
+   private:
+    size_t leaves_;
+    std::vector<int64_t> peaks_;  // Of each subtree, counting the additions at and below its root.
+    std::vector<int64_t> added_;
+  };
+
+  // The memory of a value and of those that overwrite it.
+  struct Buffer {
+    int64_t bytes = 0;
+    bool is_kept = false;
+    SmallVector<NodeId, 4> users = {};  // Ascending. The last one has not run.
+  };
+
+  struct Change {
+    NodeId begin;
+    NodeId end;
+    int64_t bytes;
+  };
+
+  void find_buffers(const Graph& graph, const Uses& uses, const Slots& slots);
+  void use(int32_t buffer, NodeId node);
+  size_t users_left_after(const Buffer& buffer, NodeId node) const;
+
+  std::vector<Buffer> buffers_;
+  std::vector<SmallVector<int32_t, 4>> used_;  // By node.
+  std::vector<int64_t> allocated_;             // By node, in bytes.
+  std::vector<bool> has_run_;
+  Forecast forecast_;
+  int64_t live_ = 0;
+  int64_t peak_in_order_ = 0;
+  int64_t limit_ = 0;
+};
+
+}  // namespace tarry::ir

@@ -1,0 +1,203 @@
+#include "ir/passes/schedule.h"
+
+#include <algorithm>
+#include <limits>
+#include <queue>
+#include <utility>
+
+#include "ir/ops/ops.h"
+#include "ir/passes/memory_budget.h"
+
+namespace tarry::ir {
+namespace {
+
+constexpr int32_t kNever = std::numeric_limits<int32_t>::max();
+
+// The smallest goes first.
+struct Priority {
+  bool can_follow_read = true;
+  NodeId feeds_slot = kNever;  // The earliest slot that depends on the node.
+  NodeId turn = kNever;        // Its place in program order; for a wait, its first consumer's.
+  NodeId node = kNone;
+
+  auto operator<=>(const Priority&) const = default;
+};
+
+using ReadyQueue = std::priority_queue<Priority, std::vector<Priority>, std::greater<>>;
+
+// Fences keep their place among the slots, so that no bucket comes to span one.
+bool is_slot(const Node& node) { return node.is_collective() || node.is(ops::fence); }
+
+class Scheduler {
+ public:
+  Scheduler(Graph& graph, const ScheduleOptions& options)
+      : graph_(graph),
+        uses_(graph),
+        slots_(graph),
+        budget_(graph, uses_, slots_, options.allowance_bytes),
+        successors_(graph.nodes.size()),
+        blockers_(graph.nodes.size(), 0),
+        priorities_(graph.nodes.size()),
+        gates_(graph.nodes.size(), kNone),
+        done_(graph.nodes.size()) {}
+
+  void run() {
+    add_edges();
+    find_priorities();
+    find_gates();
+    for (NodeId id = 0; id < graph_.node_count(); ++id) {
+      if (blockers_[id] == 0) make_ready(id);
+    }
+    for (NodeId first_left = 0; first_left < graph_.node_count();) {
+      NodeId next = choose();
+      const bool is_forced = !budget_.try_run(next);
+      if (is_forced) budget_.try_run(next = first_left);
+      if (graph_.nodes[next].is(ops::wait)) explain_wait(next, is_forced);
+      emit(next);
+      while (first_left < graph_.node_count() && done_[first_left]) ++first_left;
+    }
+    reorder(graph_, order_);
+  }
+
+ private:
+  // Every edge points forward in program order.
+  void add_edge(NodeId from, NodeId to) {
+    if (from == kNone || from == to) return;
+    successors_[from].push_back(to);
+    ++blockers_[to];
+  }
+
+  void add_edges() {
+    NodeId previous_slot = kNone;
+    for (NodeId id = 0; id < graph_.node_count(); ++id) {
+      const Node& node = graph_.nodes[id];
+      for_each_value_read(
+          node, [&](ValueId value) { add_edge(uses_.producer(value), slots_.ready_point(id)); });
+      if (is_slot(node)) {
+        add_edge(std::exchange(previous_slot, id), id);
+      } else if (node.op->has(kInPlace) && uses_.last_reader(node.operands[0].value) == id) {
+        // Passing a reader of the old value would cost a copy of all of it.
+        for (const NodeId reader : uses_.readers(node.operands[0].value)) add_edge(reader, id);
+      }
+    }
+    for (const Bucket& bucket : slots_.buckets) {
+      add_edge(slots_.slots[bucket.window_end].node, bucket.wait);
+    }
+  }
+
+  // The last node that the host's read needs. A collective's result is published by its launch, so
+  // for that it is the end of the window, and not the wait.
+  NodeId find_read_node() const {
+    if (graph_.read == kNone) return kNone;
+    const NodeId producer = uses_.producer(graph_.read);
+    if (!graph_.nodes[producer].is(ops::wait)) return producer;
+    const NodeId start = uses_.producer(graph_.nodes[producer].operands[0].value);
+    return slots_.slots[slots_.bucket_of(start).window_end].node;
+  }
+
+  void find_priorities() {
+    read_node_ = find_read_node();
+    for (NodeId id = graph_.node_count(); id-- > 0;) {
+      const bool is_wait = graph_.nodes[id].is(ops::wait);
+      Priority& priority = priorities_[id];
+      priority = {id != read_node_, is_slot(graph_.nodes[id]) ? id : kNever, is_wait ? kNever : id,
+                  id};
+      for (const NodeId successor : successors_[id]) {
+        priority.can_follow_read &= priorities_[successor].can_follow_read;
+        priority.feeds_slot = std::min(priority.feeds_slot, priorities_[successor].feeds_slot);
+        priority.turn = std::min(priority.turn, successor);
+      }
+    }
+  }
+
+  // Bucket k is launched at the slot of bucket k - 1. Were that slot taken as soon as it is ready,
+  // all gathers would start at once, so it is held until bucket k - 2 has been consumed.
+  void find_gates() {
+    const auto host_of = [&](const Slot& slot) -> const Slot* {
+      const Slot& host = slots_.slots[slot.want];
+      return host.bucket != slot.bucket ? &host : nullptr;
+    };
+    for (const Slot& slot : slots_.slots) {
+      const Slot* previous = host_of(slot);
+      const Slot* before_that = previous != nullptr ? host_of(*previous) : nullptr;
+      if (before_that == nullptr) continue;
+      const NodeId wait = slots_.buckets[before_that->bucket].wait;
+      if (!successors_[wait].empty()) gates_[previous->node] = wait;
+    }
+  }
+
+  void make_ready(NodeId id) {
+    if (is_slot(graph_.nodes[id])) {
+      next_slot_ = id;
+    } else {
+      (graph_.nodes[id].is(ops::wait) ? waits_ : compute_).push(priorities_[id]);
+    }
+  }
+
+  // Nodes that memory forced out of turn are still queued, and are dropped here.
+  NodeId best_of(ReadyQueue& queue) const {
+    while (!queue.empty() && done_[queue.top().node]) queue.pop();
+    return queue.empty() ? kNone : queue.top().node;
+  }
+
+  NodeId choose() {
+    const bool read_is_due = read_node_ != kNone && !done_[read_node_];
+    const bool slot_may_go =
+        next_slot_ != kNone && !(read_is_due && priorities_[next_slot_].can_follow_read);
+    if (slot_may_go && gates_[next_slot_] == kNone) return next_slot_;
+    if (const NodeId compute = best_of(compute_); compute != kNone) return compute;
+    if (slot_may_go && done_[gates_[next_slot_]]) return next_slot_;
+    const NodeId wait = best_of(waits_);
+    return wait != kNone ? wait : next_slot_;
+  }
+
+  void explain_wait(NodeId id, bool is_forced) {
+    const NodeId consumer = priorities_[id].turn;
+    Reason reason{graph_.nodes[id].origin, "stays pending: nothing in this plan needs it"};
+    if (is_forced) {
+      reason.text = "waits here: more overlap would take too much memory";
+    } else if (consumer != kNever) {
+      reason.text = "waits here: no other work is ready, and its first consumer is";
+      reason.cause = graph_.nodes[consumer].origin;
+    }
+    graph_.reasons.push_back(reason);
+  }
+
+  void emit(NodeId id) {
+    done_[id] = true;
+    order_.push_back(id);
+    if (id == next_slot_) next_slot_ = kNone;
+    for (const NodeId successor : successors_[id]) {
+      if (--blockers_[successor] == 0) make_ready(successor);
+    }
+  }
+
+  Graph& graph_;
+  const Uses uses_;
+  const Slots slots_;
+  MemoryBudget budget_;
+
+  // By node.
+  std::vector<SmallVector<NodeId, 4>> successors_;
+  std::vector<int32_t> blockers_;
+  std::vector<Priority> priorities_;
+  std::vector<NodeId> gates_;  // For a slot that prefetches, the wait that holds it back.
+  std::vector<bool> done_;
+
+  NodeId read_node_ = kNone;
+  NodeId next_slot_ = kNone;  // Slots form a chain, so at most one is ready.
+  ReadyQueue compute_;
+  ReadyQueue waits_;
+  std::vector<NodeId> order_;
+};
+
+}  // namespace
+
+void schedule(Graph& graph, const ScheduleOptions& options) {
+  const auto is_collective = [](const Node& node) { return node.is_collective(); };
+  if (std::any_of(graph.nodes.begin(), graph.nodes.end(), is_collective)) {
+    Scheduler(graph, options).run();
+  }
+}
+
+}  // namespace tarry::ir

@@ -61,6 +61,7 @@ Settings Settings::from_environment() {
   }
   settings.job = variable("TARRY_JOB").value_or(variable("MASTER_PORT").value_or(""));
   settings.eager = number("TARRY_EAGER", 0, 1).value_or(0) == 1;
+  settings.verify = number("TARRY_VERIFY", 0, 1).value_or(0) == 1;
   settings.log_level = read_log_level(settings.log_level);
   if (const auto seconds = number("TARRY_TIMEOUT", 0.001, 1e8)) {
     settings.timeout = std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000));

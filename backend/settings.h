@@ -13,6 +13,7 @@ struct Settings {
   std::string job;     // TARRY_JOB, or else MASTER_PORT: tells jobs on one host apart.
 
   bool eager = false;                                            // TARRY_EAGER
+  bool verify = false;                                           // TARRY_VERIFY
   std::string log_level = "warn";                                // TARRY_LOG
   std::chrono::milliseconds timeout = std::chrono::minutes(10);  // TARRY_TIMEOUT
   int threads = 1;                                               // TARRY_THREADS

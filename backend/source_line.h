@@ -7,6 +7,12 @@ namespace tarry::backend {
 
 using CallSite = const void*;
 
+// A call from the user's code into Tarry.
+struct Call {
+  const char* name = nullptr;
+  CallSite site = nullptr;
+};
+
 // "train.cpp:42" with debug information, "main+0x1f" without, and "an unknown line" for null.
 // Calls inlined from Tarry's public headers count as their caller's. Slow; any thread may call it.
 std::string source_line(CallSite site);

@@ -1,8 +1,6 @@
 // A compiled graph: the steps to take, and where each value lives.
 #pragma once
 
-#include <string>
-
 #include "ir/slots.h"
 
 namespace tarry::ir {
@@ -54,7 +52,5 @@ struct Plan {
   std::vector<Block> blocks;
   std::vector<Step> steps;
 };
-
-std::string to_text(const Plan& plan);
 
 }  // namespace tarry::ir

@@ -18,14 +18,16 @@ bool can_share_launch(const OpDef& op) {
   return op.has(kInPlace) || &op == &ops::all_gather || &op == &ops::reduce_scatter;
 }
 
-Slots::Slots(const Graph& graph) : slot_of(graph.nodes.size(), kNone) {
+Slots::Slots(const Graph& graph)
+    : slot_of(graph.nodes.size(), kNone), bucket_by_node(graph.nodes.size(), kNone) {
   std::map<CollectiveClass, int32_t> latest_bucket;
   std::vector<int32_t> bucket_of_value(graph.values.size(), kNone);
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
     if (node.is(ops::fence)) latest_bucket.clear();
     if (node.is(ops::wait) && bucket_of_value[node.operands[0].value] != kNone) {
-      buckets[bucket_of_value[node.operands[0].value]].wait = id;
+      bucket_by_node[id] = bucket_of_value[node.operands[0].value];
+      buckets[bucket_by_node[id]].wait = id;
     }
     if (!node.is_collective()) continue;
 
@@ -40,7 +42,7 @@ Slots::Slots(const Graph& graph) : slot_of(graph.nodes.size(), kNone) {
     const int32_t want = node.proposal.want == kNone ? slot : node.proposal.want;
     slots.push_back({id, latest->second, want, std::min(slot, want), std::max(slot, want)});
     slot_of[id] = slot;
-    bucket_of_value[node.results[0]] = latest->second;
+    bucket_by_node[id] = bucket_of_value[node.results[0]] = latest->second;
     Bucket& bucket = buckets[latest->second];
     bucket.slots.push_back(slot);
     bucket.is_flat = node.proposal.join && node.op->has(kInPlace);

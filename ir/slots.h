@@ -62,11 +62,13 @@ struct Slots {
     return slot_of[node] == kNone || graph.nodes[node].op->has(kInPlace) ? node
                                                                          : bucket_of(node).wait;
   }
-  const Bucket& bucket_of(NodeId start) const { return buckets[slots[slot_of[start]].bucket]; }
+  // Takes a start or a wait.
+  const Bucket& bucket_of(NodeId node) const { return buckets[bucket_by_node[node]]; }
 
   std::vector<Slot> slots;
   std::vector<Bucket> buckets;
   std::vector<int32_t> slot_of;  // By node; kNone unless it is a collective.
+  std::vector<int32_t> bucket_by_node;
 };
 
 }  // namespace tarry::ir

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/graph.h"
+#include "ir/plan.h"
 
 namespace tarry::ir {
 
@@ -14,6 +14,8 @@ struct PrintOptions {
 
 std::string to_text(const Graph& graph, const PrintOptions& options = {});
 std::string to_text(const Graph& graph, const Node& node);
+// Its blocks, then its steps with their streams. This form does not parse back.
+std::string to_text(const Plan& plan, const PrintOptions& options = {});
 
 // Parses and verifies. A syntax error gives its line and column.
 Graph parse_graph(std::string_view text);

@@ -9,7 +9,7 @@ function(tarry_test name)
   # Test bodies are large and run once, so optimising them costs more than it saves.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE tarry tarry_internal GTest::gmock_main ${TEST_LIBRARIES})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ENVIRONMENT TARRY_VERIFY=1)
 endfunction()
 
 # Each folder with a CMakeLists.txt is one program.

@@ -11,10 +11,7 @@
 
 namespace tarry::core {
 
-struct Call {
-  const char* name = nullptr;
-  backend::CallSite site = nullptr;
-};
+using backend::Call;
 
 // The outermost public call on this thread; empty outside any.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local Call current_call;

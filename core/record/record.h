@@ -35,6 +35,9 @@ Array snapshot(const Array& source);
 // a version. Free if both are whole. Throws if `target` broadcasts.
 void assign(const Array& target, const Array& source);
 
+// Throws if assign() would refuse the target.
+void check_writable(const Array& target);
+
 // A new storage holding a copy of dense host data.
 Array upload(const ir::Type& type, const void* data);
 // Copies the viewed elements, densely, to `destination`. Flushes if their value is still on a tape,

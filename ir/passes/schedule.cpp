@@ -91,8 +91,7 @@ class Scheduler {
     if (graph_.read == kNone) return kNone;
     const NodeId producer = uses_.producer(graph_.read);
     if (!graph_.nodes[producer].is(ops::wait)) return producer;
-    const NodeId start = uses_.producer(graph_.nodes[producer].operands[0].value);
-    return slots_.slots[slots_.bucket_of(start).window_end].node;
+    return slots_.slots[slots_.bucket_of(producer).window_end].node;
   }
 
   void find_priorities() {

@@ -79,6 +79,27 @@ std::map<NodeId, std::string> reason_comments(const Graph& graph) {
   return comments;
 }
 
+std::string block_text(const Block& block) {
+  constexpr std::string_view kKinds[] = {"input", "pooled", "arena"};
+  std::string text = fmt::format("{} {}:", kKinds[static_cast<size_t>(block.kind)], block.bytes);
+  for (const Block::Tenant& tenant : block.tenants) {
+    text += fmt::format(" %{}@{}", tenant.value, tenant.offset);
+  }
+  return text;
+}
+
+std::string step_text(const Graph& graph, const Step& step) {
+  if (step.kind == Step::Kind::kPublish) {
+    std::string text = "compute: publish";
+    for (const int32_t output : step.publish) text += fmt::format(" %{}", graph.outputs[output]);
+    return text;
+  }
+  const Node& node = graph.nodes[step.node];
+  std::string stream = step.kind == Step::Kind::kPendingWait ? "pending" : "compute";
+  if (node.is_collective()) stream = fmt::format("comm {}", class_of(graph, node).group);
+  return stream + ": " + to_text(graph, node);
+}
+
 }  // namespace
 
 std::string to_text(const Graph& graph, const Node& node) {
@@ -103,6 +124,20 @@ std::string to_text(const Graph& graph, const PrintOptions& options) {
   }
   if (!graph.outputs.empty()) text += "output" + listed(graph.outputs, value_name) + "\n";
   if (graph.read != kNone) text += "read " + value_name(graph.read) + "\n";
+  return text;
+}
+
+std::string to_text(const Plan& plan, const PrintOptions& options) {
+  std::map<NodeId, std::string> comments;
+  if (options.reasons) comments = reason_comments(plan.graph);
+  std::string text;
+  for (const Block& block : plan.blocks) text += block_text(block) + "\n";
+  for (const Step& step : plan.steps) {
+    if (const auto comment = comments.extract(plan.graph.nodes[step.node].origin)) {
+      text += comment.mapped();
+    }
+    text += step_text(plan.graph, step) + "\n";
+  }
   return text;
 }
 

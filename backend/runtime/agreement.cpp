@@ -1,0 +1,124 @@
+#include "backend/runtime/agreement.h"
+
+#include <agreement.pb.h>
+
+#include <algorithm>
+
+#include "ir/fail.h"
+
+namespace tarry::backend {
+namespace {
+
+constexpr size_t kMaxKnownRounds = 256;
+
+std::string summary_of(const Offer& offer) {
+  static_assert(std::has_unique_object_representations_v<OfferEntry>);
+  const ir::Digest digest = ir::digest_of(
+      {reinterpret_cast<const char*>(offer.data()), offer.size() * sizeof(OfferEntry)});
+  wire::Summary summary;
+  summary.set_length(offer.size());
+  summary.set_digest_low(digest.low);
+  summary.set_digest_high(digest.high);
+  return summary.SerializeAsString();
+}
+
+std::string encode(const Offer& offer) {
+  wire::Offer message;
+  for (const OfferEntry& entry : offer) {
+    wire::Offer::Entry* added = message.add_entries();
+    added->set_descriptor_digest(entry.descriptor);
+    added->set_want(entry.want);
+    added->set_joins(entry.joins);
+  }
+  return message.SerializeAsString();
+}
+
+Offer decode_offer(const std::string& bytes, int sender) {
+  wire::Offer message;
+  bool is_valid = message.ParseFromString(bytes);
+  Offer offer;
+  for (const wire::Offer::Entry& entry : message.entries()) {
+    is_valid = is_valid && entry.want() >= 0 && entry.want() < message.entries_size() &&
+               entry.joins() >= ir::kNone && entry.joins() < static_cast<int32_t>(offer.size());
+    offer.push_back({entry.descriptor_digest(), entry.want(), entry.joins()});
+  }
+  if (!is_valid) fail("agreement", "rank {} sent an offer that makes no sense", sender);
+  return offer;
+}
+
+}  // namespace
+
+Agreement::Agreement(ControlPlane& control, int group, std::vector<int> ranks)
+    : control_(control), group_(group), ranks_(std::move(ranks)) {}
+
+void Agreement::post(Offer offer) {
+  offer_ = std::move(offer);
+  summary_ = summary_of(offer_);
+  send_to_peers(summary_);
+}
+
+std::shared_ptr<const Settlement> Agreement::await(const Describe& describe) {
+  Messages summaries = receive_from_peers(summary_);
+  std::shared_ptr<const Settlement> settlement;
+  if (const auto known = known_.find(summaries); known != known_.end()) {
+    settlement = known->second;
+  } else {
+    const bool all_alike = std::all_of(summaries.begin(), summaries.end(),
+                                       [&](const auto& summary) { return summary == summary_; });
+    settlement = all_alike ? std::make_shared<Settlement>(settle({offer_})) : reconcile(describe);
+    if (known_.size() == kMaxKnownRounds) known_.clear();
+    known_.emplace(std::move(summaries), settlement);
+  }
+  settled_ += static_cast<int64_t>(settlement->count);
+  return settlement;
+}
+
+std::shared_ptr<const Settlement> Agreement::reconcile(const Describe& describe) {
+  const Messages messages = all_gather(encode(offer_));
+  std::vector<Offer> offers;
+  for (size_t i = 0; i < ranks_.size(); ++i) {
+    offers.push_back(messages[i] ? decode_offer(*messages[i], ranks_[i]) : Offer());
+  }
+  if (const std::optional<size_t> entry = first_mismatch(offers)) report_mismatch(*entry, describe);
+  return std::make_shared<Settlement>(settle(offers));
+}
+
+void Agreement::report_mismatch(size_t entry, const Describe& describe) {
+  wire::Call call;
+  call.set_description(describe(entry));
+  const Messages messages = all_gather(call.SerializeAsString());
+  std::string calls;
+  for (size_t i = 0; i < ranks_.size(); ++i) {
+    const bool called = messages[i] && call.ParseFromString(*messages[i]);
+    calls += fmt::format("\n  rank {} {}", ranks_[i],
+                         called ? "called " + call.description() : "exited");
+  }
+  fail("agreement", "the ranks disagree about collective {} of group {}:{}",
+       settled_ + static_cast<int64_t>(entry), group_, calls);
+}
+
+void Agreement::send_to_peers(const std::string& message) {
+  for (const int rank : ranks_) {
+    if (rank != control_.rank())
+      control_.post(rank, {group_, Channel::Purpose::kAgreement}, message);
+  }
+}
+
+Agreement::Messages Agreement::receive_from_peers(const std::string& own) {
+  const std::string subject = fmt::format("collective {} of group {}", settled_, group_);
+  Messages messages;
+  for (const int rank : ranks_) {
+    messages.push_back(
+        rank == control_.rank()
+            ? own
+            : control_.receive(rank, {group_, Channel::Purpose::kAgreement}, subject));
+  }
+  return messages;
+}
+
+Agreement::Messages Agreement::all_gather(const std::string& own) {
+  send_to_peers(own);
+  return receive_from_peers(own);
+}
+
+}  // namespace tarry::backend

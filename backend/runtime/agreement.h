@@ -1,0 +1,51 @@
+// The rounds in which the members of one group settle which collectives launch together, and where.
+// docs/agreement.md has the protocol and the argument that it cannot deadlock.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "backend/runtime/offer.h"
+#include "backend/transport/control_plane.h"
+#include "ir/hash.h"
+
+namespace tarry::backend {
+
+class Agreement {
+ public:
+  // Words for an entry of this rank's offer, such as "all_reduce(f32[2], sum) at train.cpp:7".
+  using Describe = std::function<std::string(size_t entry)>;
+
+  // `ranks` are the members' ranks in the world.
+  Agreement(ControlPlane& control, int group, std::vector<int> ranks);
+
+  // Opens a round. Does not block, so it can be called well before the offer's first slot.
+  void post(Offer offer);
+  // Blocks until the round is settled. On a mismatch, throws the same Error on every member.
+  std::shared_ptr<const Settlement> await(const Describe& describe);
+
+ private:
+  // One message from each member, this one's included. A member that has exited gives none.
+  using Messages = std::vector<std::optional<std::string>>;
+
+  void send_to_peers(const std::string& message);
+  Messages receive_from_peers(const std::string& own);
+  Messages all_gather(const std::string& own);
+
+  std::shared_ptr<const Settlement> reconcile(const Describe& describe);
+  [[noreturn]] void report_mismatch(size_t entry, const Describe& describe);
+
+  ControlPlane& control_;
+  const int group_;
+  const std::vector<int> ranks_;
+
+  Offer offer_;
+  std::string summary_;
+  int64_t settled_ = 0;  // Collectives of this group, over the whole job.
+  // By the members' summaries. All members see the same rounds, so they fill and empty it alike.
+  std::map<Messages, std::shared_ptr<const Settlement>> known_;
+};
+
+}  // namespace tarry::backend

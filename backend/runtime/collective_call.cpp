@@ -1,0 +1,89 @@
+#include "backend/runtime/collective_call.h"
+
+#include <fmt/core.h>
+
+#include "ir/ops/ops.h"
+#include "ir/slots.h"
+
+namespace tarry::backend {
+namespace {
+
+namespace ops = ir::ops;
+
+ir::Type operand_type(const ir::Graph& graph, const ir::Operand& operand) {
+  return {graph.dtype(operand), DimVector(graph.sizes(operand))};
+}
+
+// One rank's share. For an all_to_all, whose shares differ, one row.
+ir::Type piece_of(const ir::Graph& graph, const ir::Node& start) {
+  if (start.is(ops::all_gather) || start.is(ops::gather)) {
+    return operand_type(graph, start.operands[0]);
+  }
+  ir::Type piece = graph.values[start.results[0]];
+  if (start.is(ops::all_to_all)) piece.shape.erase(piece.shape.begin());
+  return piece;
+}
+
+Segment segment_of(const ir::Graph& graph, const Frame& frame, const ir::Node& start) {
+  return {start.operands.empty() ? nullptr : frame.addresses[start.operands[0].value],
+          frame.addresses[start.results[0]], piece_of(graph, start).numel()};
+}
+
+std::vector<Transfer> transfers_of(const ir::Graph& graph, const Frame& frame,
+                                   const ir::Node& start) {
+  const int64_t* peer = ir::CollectiveAttrs::unpack(start.attrs).list.begin();
+  std::vector<Transfer> transfers;
+  for (const ir::Operand& sent : start.operands) {
+    transfers.push_back(
+        {true, static_cast<int>(*peer++), frame.addresses[sent.value], operand_type(graph, sent)});
+  }
+  for (const ir::ValueId received : ArrayRef(start.results.data(), start.results.size() - 1)) {
+    transfers.push_back(
+        {false, static_cast<int>(*peer++), frame.addresses[received], graph.values[received]});
+  }
+  return transfers;
+}
+
+}  // namespace
+
+std::string descriptor_of(const ir::Graph& graph, const ir::Node& start) {
+  std::string text(start.op->name);
+  if (start.is(ops::barrier) || start.is(ops::exchange)) return text;
+  const auto attrs = ir::CollectiveAttrs::unpack(start.attrs);
+  text += (start.is(ops::all_to_all) ? "(rows of " : "(") + ir::to_string(piece_of(graph, start));
+  if (attrs.reduction != ir::Reduction::kNone) {
+    text += fmt::format(", {}", ir::kReductionNames[static_cast<size_t>(attrs.reduction)]);
+  }
+  if (attrs.root >= 0) text += fmt::format(", root {}", attrs.root);
+  return text + ")";
+}
+
+CollectiveCall make_call(const ir::Graph& graph, const Frame& frame,
+                         const std::vector<const ir::Node*>& starts) {
+  const ir::Node& first = *starts.front();
+  const ir::CollectiveClass key = ir::class_of(graph, first);
+  CollectiveCall call{key.op, key.dtype, key.reduction, key.root};
+  if (first.is(ops::exchange)) {
+    call.transfers = transfers_of(graph, frame, first);
+  } else if (first.op->has(ir::kInPlace)) {
+    // The padding between members travels too. It is the same on every rank, and nobody reads it.
+    Segment flat = segment_of(graph, frame, first);
+    const Segment last = segment_of(graph, frame, *starts.back());
+    flat.count =
+        (last.output - flat.output) / static_cast<int64_t>(elementSize(key.dtype)) + last.count;
+    call.segments = {flat};
+  } else if (!first.is(ops::barrier)) {
+    for (const ir::Node* start : starts) call.segments.push_back(segment_of(graph, frame, *start));
+  }
+  if (first.is(ops::all_to_all)) {
+    const auto attrs = ir::CollectiveAttrs::unpack(first.attrs);
+    const int64_t row = call.segments[0].count;
+    for (int rank = 0; rank < attrs.size; ++rank) {
+      call.send_counts.push_back(attrs.list[rank] * row);
+      call.receive_counts.push_back(attrs.list[attrs.size + rank] * row);
+    }
+  }
+  return call;
+}
+
+}  // namespace tarry::backend

@@ -1,0 +1,15 @@
+// Translates start nodes into what the ranks compare and what a communicator runs.
+#pragma once
+
+#include "backend/communicator.h"
+
+namespace tarry::backend {
+
+// All that must be equal on every member, such as "reduce(f32[2, 3], sum, root 0)".
+std::string descriptor_of(const ir::Graph& graph, const ir::Node& start);
+
+// One launch for `starts`, which follow each other in one bucket.
+CollectiveCall make_call(const ir::Graph& graph, const Frame& frame,
+                         const std::vector<const ir::Node*>& starts);
+
+}  // namespace tarry::backend

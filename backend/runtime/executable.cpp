@@ -1,0 +1,86 @@
+#include "backend/runtime/executable.h"
+
+#include <algorithm>
+
+#include "backend/runtime/collective_call.h"
+#include "ir/hash.h"
+#include "ir/ops/ops.h"
+
+namespace tarry::backend {
+namespace {
+
+void prepare_nodes(Executable& executable, Device& device) {
+  const ir::Graph& graph = executable.graph();
+  for (ir::NodeId id = 0; id < graph.node_count(); ++id) {
+    const ir::Node& node = graph.nodes[id];
+    if (node.is(ir::ops::wait)) {
+      ++executable.wait_count;
+      for (size_t i = 0; i < node.results.size(); ++i) {
+        executable.output_of[node.operands[i].value] = executable.output_of[node.results[i]];
+      }
+    }
+    if (node.is_collective() || node.op->kind == ir::OpKind::kMarker) continue;
+    executable.kernels[id] = device.compile(graph, node);
+    ++executable.kernel_count;
+    if (node.op->has(ir::kChecksIndices)) executable.checks.push_back(id);
+    for (const ir::ValueId result : node.results) {
+      executable.bytes_touched += graph.values[result].bytes();
+    }
+    for (const ir::Operand& operand : node.operands) {
+      if (operand.is_scalar()) continue;
+      executable.bytes_touched +=
+          ir::numel(graph.sizes(operand)) * static_cast<int64_t>(elementSize(graph.dtype(operand)));
+    }
+  }
+}
+
+void number_slots(Executable& executable) {
+  auto& groups = executable.groups;
+  for (int32_t slot = 0; static_cast<size_t>(slot) < executable.places.size(); ++slot) {
+    const ir::Node& start = executable.start_of(slot);
+    if (start.is(ir::ops::exchange)) continue;
+    const int id = ir::CollectiveAttrs::unpack(start.attrs).group;
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const Executable::GroupSlots& each) { return each.group == id; });
+    if (group == groups.end()) group = groups.insert(group, {id});
+    executable.places[slot] = {static_cast<int32_t>(group - groups.begin()),
+                               static_cast<int32_t>(group->slots.size())};
+    group->slots.push_back(slot);
+    group->offer.emplace_back();
+  }
+}
+
+void write_offers(Executable& executable) {
+  for (const ir::Bucket& bucket : executable.plan.slots.buckets) {
+    int32_t previous = ir::kNone;
+    for (const int32_t slot : bucket.slots) {
+      const auto [group, entry] = executable.places[slot];
+      if (group == ir::kNone) continue;
+      executable.groups[group].offer[entry] = {
+          ir::digest_of(descriptor_of(executable.graph(), executable.start_of(slot))).low,
+          executable.places[executable.plan.slots.slots[slot].want].entry, previous};
+      previous = entry;
+    }
+  }
+}
+
+}  // namespace
+
+Executable::Executable(ir::Plan compiled, Device& device)
+    : plan(std::move(compiled)),
+      kernels(graph().nodes.size()),
+      places(plan.slots.slots.size()),
+      output_of(graph().values.size(), ir::kNone),
+      input_of(graph().values.size(), ir::kNone) {
+  for (size_t i = 0; i < graph().outputs.size(); ++i) {
+    output_of[graph().outputs[i]] = static_cast<int32_t>(i);
+  }
+  for (size_t i = 0; i < graph().inputs.size(); ++i) {
+    input_of[graph().inputs[i].value] = static_cast<int32_t>(i);
+  }
+  prepare_nodes(*this, device);
+  number_slots(*this);
+  write_offers(*this);
+}
+
+}  // namespace tarry::backend

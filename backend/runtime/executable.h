@@ -1,0 +1,44 @@
+// A plan, with all that can be prepared for it before it runs. This is what the cache holds.
+#pragma once
+
+#include "backend/device.h"
+#include "backend/runtime/offer.h"
+#include "ir/plan.h"
+
+namespace tarry::backend {
+
+struct Executable {
+  // The collectives of one group that go through its rounds: all but exchanges.
+  struct GroupSlots {
+    int group = 0;
+    std::vector<int32_t> slots = {};  // The plan's slot for each entry of the offer.
+    Offer offer = {};
+  };
+  struct SlotPlace {
+    int32_t group = ir::kNone;  // A position in `groups`; kNone for an exchange.
+    int32_t entry = ir::kNone;
+  };
+
+  Executable(ir::Plan compiled, Device& device);
+
+  const ir::Graph& graph() const { return plan.graph; }
+  const ir::Node& start_of(int32_t slot) const {
+    return graph().nodes[plan.slots.slots[slot].node];
+  }
+
+  ir::Plan plan;
+  std::vector<std::unique_ptr<Kernel>> kernels;  // By node; null unless it computes.
+  std::vector<ir::NodeId> checks;                // The nodes that check indices, in order.
+  std::vector<GroupSlots> groups;
+  std::vector<SlotPlace> places;  // By slot.
+
+  // By value. A start's result counts as the output that its wait makes of it.
+  std::vector<int32_t> output_of;
+  std::vector<int32_t> input_of;
+
+  int64_t kernel_count = 0;
+  int64_t wait_count = 0;
+  int64_t bytes_touched = 0;  // By kernels: a rough measure of how long it runs.
+};
+
+}  // namespace tarry::backend

@@ -1,0 +1,91 @@
+#include "backend/runtime/fault_tracker.h"
+
+#include <fmt/core.h>
+
+#include "ir/ops/ops.h"
+
+namespace tarry::backend {
+
+FaultTracker::FaultTracker(const Executable& executable, Progress& progress,
+                           std::vector<OutcomePtr> inputs, std::vector<Call> calls)
+    : executable_(executable),
+      progress_(progress),
+      inputs_(std::move(inputs)),
+      calls_(std::move(calls)),
+      bad_indices_(executable.checks.size()) {}
+
+void FaultTracker::flag(const ir::Node& node, const FaultPtr& fault) {
+  const std::lock_guard lock(mutex_);
+  for (const ir::ValueId result : node.results) mark(result, fault);
+}
+
+void FaultTracker::catch_up(ir::NodeId end) {
+  const std::lock_guard lock(mutex_);
+  const std::vector<ir::NodeId>& checks = executable_.checks;
+  while (next_node_ < end) {
+    const ir::NodeId check = next_check_ < checks.size() ? checks[next_check_] : end;
+    if (!progress_.has_seen_fault()) next_node_ = std::min(check, end - 1);
+    const ir::Node& node = executable_.graph().nodes[next_node_];
+    if (progress_.has_seen_fault()) propagate(node);
+    if (next_node_++ == check) check_index(node, bad_indices_[next_check_++]);
+  }
+}
+
+FaultPtr FaultTracker::fault_of(ir::ValueId value) {
+  if (!progress_.has_seen_fault()) return nullptr;
+  const std::lock_guard lock(mutex_);
+  return lookup({value});
+}
+
+void FaultTracker::check_index(const ir::Node& node, const BadIndex& bad) {
+  // An index made from flagged values is not a second error.
+  if (!bad.found || lookup({node.results[0]})) return;
+  const FaultPtr fault = progress_.add_fault(
+      fmt::format("[{}] index {} is out of range for size {}, in the call at {}", name_of(node),
+                  bad.index, bad.size, line_of(node)));
+  for (const ir::ValueId result : node.results) mark(result, fault);
+}
+
+void FaultTracker::propagate(const ir::Node& node) {
+  if (node.is_collective()) return;  // A flagged operand fails its launch, which flags the results.
+  if (node.is(ir::ops::fused)) return propagate_through_body(node);
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    const FaultPtr fault = lookup(node.operands[i]);
+    if (node.is(ir::ops::wait)) {
+      mark(node.results[i], fault);
+    } else {
+      for (const ir::ValueId result : node.results) mark(result, fault);
+    }
+  }
+}
+
+// Sharing a kernel must not make one result depend on another's operands.
+void FaultTracker::propagate_through_body(const ir::Node& node) {
+  const ir::Fusion& body = executable_.graph().fusions[node.attrs[0]];
+  std::vector<FaultPtr> registers;
+  for (const ir::Operand& operand : node.operands) registers.push_back(lookup(operand));
+  for (const ir::Fusion::Instruction& instruction : body.instructions) {
+    FaultPtr fault;
+    for (const int32_t argument : instruction.arguments) {
+      if (argument != ir::kNone && !fault) fault = registers[argument];
+    }
+    registers.push_back(fault);
+  }
+  for (size_t i = 0; i < node.results.size(); ++i)
+    mark(node.results[i], registers[body.results[i]]);
+}
+
+FaultPtr FaultTracker::lookup(const ir::Operand& operand) const {
+  if (operand.is_scalar()) return nullptr;
+  const int32_t input = executable_.input_of[operand.value];
+  if (input != ir::kNone) return progress_.fault_of(*inputs_[input]);
+  return faults_.empty() ? nullptr : faults_[operand.value];
+}
+
+void FaultTracker::mark(ir::ValueId value, const FaultPtr& fault) {
+  if (!fault) return;
+  faults_.resize(executable_.graph().values.size());
+  if (!faults_[value]) faults_[value] = fault;
+}
+
+}  // namespace tarry::backend

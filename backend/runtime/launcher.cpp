@@ -1,0 +1,103 @@
+#include "backend/runtime/launcher.h"
+
+#include <fmt/core.h>
+
+#include "backend/runtime/collective_call.h"
+#include "backend/runtime/log.h"
+#include "ir/ops/ops.h"
+
+namespace tarry::backend {
+
+void Launcher::add_group(ControlPlane& control, int id, std::vector<int> ranks,
+                         std::unique_ptr<Communicator> communicator) {
+  const std::lock_guard lock(mutex_);
+  control_ = &control;
+  groups_.emplace(id, Group{Agreement(control, id, std::move(ranks)), std::move(communicator)});
+}
+
+Launcher::Group& Launcher::group(int id) {
+  const std::lock_guard lock(mutex_);
+  return groups_.at(id);
+}
+
+Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int32_t>& slots,
+                          ir::NodeId point, EventPtr ready) {
+  const ir::Graph& graph = run->executable().graph();
+  std::vector<const ir::Node*> starts;
+  starts.reserve(slots.size());
+  for (const int32_t slot : slots) starts.push_back(&run->executable().start_of(slot));
+  const int id = ir::class_of(graph, *starts[0]).group;
+  log(LogLevel::kDebug, [&] {
+    return fmt::format("launch on group {}: {} and {} more", id, descriptor_of(graph, *starts[0]),
+                       starts.size() - 1);
+  });
+
+  Group& target = group(id);
+  auto& stream =
+      starts[0]->is(ir::ops::exchange) ? target.exchange_stream : target.collective_stream;
+  if (!stream) stream = device_.create_stream(StreamRole::kComm);
+  run->add_part();
+  stream->wait(std::move(ready));
+  target.communicator->launch(
+      *stream, make_call(graph, run->frame(), starts),
+      {.veto = [this, run, slots, point] { return veto(*run, slots, point); },
+       .done =
+           [this, run, slots](const std::optional<std::string>& error) {
+             const FaultPtr fault = error ? fail_job(*error) : nullptr;
+             for (const int32_t slot : slots) run->publish_collective(slot, fault);
+             run->finish_part();
+           }});
+  Launched launched{stream.get(), stream->record()};
+  stream->commit();
+  return launched;
+}
+
+// A flagged value must not reach other ranks, which would take it for a good one.
+std::optional<std::string> Launcher::veto(Run& run, const std::vector<int32_t>& slots,
+                                          ir::NodeId point) {
+  if (const FaultPtr failed = failure()) return failed->message;
+  run.faults().catch_up(point);
+  for (const int32_t slot : slots) {
+    const ir::Node& start = run.executable().start_of(slot);
+    for (const ir::Operand& operand : start.operands) {
+      const FaultPtr origin = run.faults().fault_of(operand.value);
+      if (!origin) continue;
+      progress_.supersede(*origin);
+      return fmt::format("[{}] on rank {}, the input of the call at {} depends on an error: {}",
+                         run.faults().name_of(start), control_->rank(), run.faults().line_of(start),
+                         origin->message);
+    }
+  }
+  return std::nullopt;
+}
+
+void Launcher::abort(const std::string& reason) {
+  std::vector<OutcomePtr> drained;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto& [id, each] : groups_) {
+      if (!each.collective_stream) continue;
+      const OutcomePtr outcome = drained.emplace_back(std::make_shared<Outcome>());
+      each.collective_stream->then([this, outcome] { progress_.publish(*outcome, nullptr); });
+      each.collective_stream->commit();
+    }
+  }
+  for (const OutcomePtr& outcome : drained) progress_.await(*outcome);
+  fail_job(reason);
+}
+
+FaultPtr Launcher::fail_job(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (!failure_) {
+    control_->fail(reason);
+    failure_ = progress_.job_fault(control_->failure().value_or(reason));
+  }
+  return failure_;
+}
+
+FaultPtr Launcher::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
+}
+
+}  // namespace tarry::backend

@@ -1,0 +1,58 @@
+// Launches collectives on their groups' comm streams, and stops them all when the job fails.
+#pragma once
+
+#include "backend/communicator.h"
+#include "backend/runtime/agreement.h"
+#include "backend/runtime/run.h"
+
+namespace tarry::backend {
+
+struct Launched {
+  const Stream* stream = nullptr;
+  EventPtr done = nullptr;
+};
+
+// Only the submitter calls it, except where noted.
+class Launcher {
+ public:
+  Launcher(Device& device, Progress& progress) : device_(device), progress_(progress) {}
+
+  // Any thread. All groups share one control plane, which must outlive this.
+  void add_group(ControlPlane& control, int id, std::vector<int> ranks,
+                 std::unique_ptr<Communicator> communicator);
+
+  Agreement& agreement(int id) { return group(id).agreement; }
+
+  // Launches the collectives of `slots` as one, once `ready` has happened. `point` is the node
+  // that the compute stream has then reached.
+  Launched launch(const std::shared_ptr<Run>& run, const std::vector<int32_t>& slots,
+                  ir::NodeId point, EventPtr ready);
+
+  // Lets earlier launches finish, then fails the job. Nothing is launched after this.
+  void abort(const std::string& reason);
+  // Any thread. Null unless this rank has given up on collectives.
+  FaultPtr failure() const;
+
+ private:
+  struct Group {
+    Agreement agreement;
+    std::unique_ptr<Communicator> communicator;
+    // Sends wait for their receiver, so they have a stream apart. Both are made on first use.
+    std::unique_ptr<Stream> collective_stream = nullptr;
+    std::unique_ptr<Stream> exchange_stream = nullptr;
+  };
+
+  Group& group(int id);
+  std::optional<std::string> veto(Run& run, const std::vector<int32_t>& slots, ir::NodeId point);
+  FaultPtr fail_job(const std::string& reason);
+
+  Device& device_;
+  Progress& progress_;
+
+  mutable std::mutex mutex_;
+  ControlPlane* control_ = nullptr;
+  FaultPtr failure_;
+  std::map<int, Group> groups_;  // Last, since its streams finish their work as they go.
+};
+
+}  // namespace tarry::backend

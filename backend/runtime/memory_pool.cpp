@@ -1,0 +1,103 @@
+#include "backend/runtime/memory_pool.h"
+
+#include <bit>
+
+namespace tarry::backend {
+namespace {
+
+constexpr size_t kAlwaysKept = size_t{32} << 20;
+
+// Sixteen sizes to each power of two: near sizes share blocks, and waste at most a sixteenth.
+size_t size_class(size_t bytes) {
+  const size_t step = std::max<size_t>(64, std::bit_floor(bytes) / 16);
+  return std::max(step, (bytes + step - 1) / step * step);
+}
+
+}  // namespace
+
+MemoryPool::~MemoryPool() {
+  finished_ = started_;
+  trim_to(0);
+}
+
+Memory MemoryPool::allocate(int64_t bytes, User user) {
+  const size_t size = size_class(static_cast<size_t>(bytes));
+  std::unique_lock lock(mutex_);
+  std::byte* data = take_spare(size, user);
+  if (data == nullptr) data = allocate_new(size);
+  used_bytes_ += size;
+  peak_bytes_ = std::max(peak_bytes_, used_bytes_);
+  lock.unlock();
+  return {data,
+          [pool = shared_from_this(), size](std::byte* done) { pool->give_back(done, size); }};
+}
+
+std::byte* MemoryPool::take_spare(size_t size, User user) {
+  const auto found = spares_.find(size);
+  if (found == spares_.end() || found->second.empty()) return nullptr;
+  std::deque<Spare>& spares = found->second;
+  // The newest is likeliest to be in cache, and the oldest to be idle.
+  const Spare spare = user == User::kStream ? spares.back() : spares.front();
+  if (user == User::kStream) {
+    spares.pop_back();
+  } else if (spare.busy_until <= finished_) {
+    spares.pop_front();
+  } else {
+    return nullptr;
+  }
+  spare_bytes_ -= size;
+  return spare.data;
+}
+
+std::byte* MemoryPool::allocate_new(size_t size) {
+  // A steady step needs no more than its peak again. More spare than that is of sizes now unused.
+  trim_to(std::max(peak_bytes_, kAlwaysKept));
+  try {
+    return device_->allocate(size);
+  } catch (const std::exception&) {
+    trim_to(0);
+    return device_->allocate(size);
+  }
+}
+
+void MemoryPool::give_back(std::byte* data, size_t size) {
+  const std::lock_guard lock(mutex_);
+  spares_[size].push_back({data, started_});
+  used_bytes_ -= size;
+  spare_bytes_ += size;
+}
+
+// Frees idle blocks, the longest unused first.
+void MemoryPool::trim_to(size_t spare_bytes) {
+  while (spare_bytes_ > spare_bytes) {
+    auto oldest = spares_.end();
+    for (auto it = spares_.begin(); it != spares_.end(); ++it) {
+      if (it->second.empty()) continue;
+      if (oldest == spares_.end() || it->second[0].busy_until < oldest->second[0].busy_until) {
+        oldest = it;
+      }
+    }
+    auto& [size, spares] = *oldest;
+    if (spares.front().busy_until > finished_) return;
+    device_->deallocate(spares.front().data, size);
+    spares.pop_front();
+    spare_bytes_ -= size;
+  }
+}
+
+void MemoryPool::plan_started(uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  started_ = number;
+}
+
+void MemoryPool::plan_finished(uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  finished_ = number;
+}
+
+int64_t MemoryPool::peak_bytes() const {
+  const std::lock_guard lock(mutex_);
+  return static_cast<int64_t>(peak_bytes_);
+}
+
+}  // namespace tarry::backend

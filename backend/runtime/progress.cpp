@@ -1,0 +1,106 @@
+#include "backend/runtime/progress.h"
+
+#include <utility>
+
+#include <tarry/error.h>
+
+namespace tarry::backend {
+namespace {
+
+// Only the oldest is ever thrown, so a loop that faults on every step need not keep them all.
+constexpr size_t kMaxUnseenFaults = 64;
+
+}  // namespace
+
+void Progress::publish(Outcome& outcome, FaultPtr fault) {
+  std::unique_lock lock(mutex_);
+  outcome.fault = std::move(fault);
+  outcome.is_ready = true;
+  if (!outcome.is_awaited) return;
+  lock.unlock();
+  changed_.notify_all();
+}
+
+bool Progress::await(Outcome& outcome, Timeout timeout) {
+  std::unique_lock lock(mutex_);
+  outcome.is_awaited = true;
+  const auto is_ready = [&] { return outcome.is_ready; };
+  if (!timeout) {
+    changed_.wait(lock, is_ready);
+  } else if (!changed_.wait_for(lock, *timeout, is_ready)) {
+    return false;
+  }
+  lock.unlock();
+  if (outcome.fault) report(*outcome.fault);
+  return true;
+}
+
+bool Progress::is_ready(const Outcome& outcome) const {
+  const std::lock_guard lock(mutex_);
+  return outcome.is_ready;
+}
+
+FaultPtr Progress::fault_of(const Outcome& outcome) const {
+  const std::lock_guard lock(mutex_);
+  return outcome.fault;
+}
+
+FaultPtr Progress::add_fault(std::string message) {
+  const std::lock_guard lock(mutex_);
+  return add_fault_locked(std::move(message));
+}
+
+FaultPtr Progress::job_fault(std::string message) {
+  const std::lock_guard lock(mutex_);
+  if (!job_fault_) job_fault_ = add_fault_locked(std::move(message));
+  return job_fault_;
+}
+
+FaultPtr Progress::add_fault_locked(std::string message) {
+  has_seen_fault_ = true;
+  auto fault = std::make_shared<Fault>(Fault{std::move(message)});
+  std::erase_if(unseen_, [](const FaultPtr& each) { return each->reported; });
+  if (unseen_.size() < kMaxUnseenFaults) unseen_.push_back(fault);
+  return fault;
+}
+
+void Progress::supersede(Fault& fault) {
+  const std::lock_guard lock(mutex_);
+  fault.reported = true;
+}
+
+void Progress::report(Fault& fault) {
+  supersede(fault);
+  throw Error(fault.message);
+}
+
+void Progress::report_unseen_faults() {
+  if (!has_seen_fault_) return;
+  const std::lock_guard lock(mutex_);
+  for (const FaultPtr& fault : std::exchange(unseen_, {})) {
+    if (!std::exchange(fault->reported, true)) throw Error(fault->message);
+  }
+}
+
+void Progress::run_started() {
+  const std::lock_guard lock(mutex_);
+  ++outstanding_runs_;
+}
+
+void Progress::run_finished() {
+  const std::lock_guard lock(mutex_);
+  --outstanding_runs_;
+  changed_.notify_all();
+}
+
+int Progress::outstanding_runs() const {
+  const std::lock_guard lock(mutex_);
+  return outstanding_runs_;
+}
+
+void Progress::await_runs_fewer_than(int count) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return outstanding_runs_ < count; });
+}
+
+}  // namespace tarry::backend

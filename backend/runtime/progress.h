@@ -1,0 +1,68 @@
+// Where the streams tell the host what has finished, and what has gone wrong.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tarry::backend {
+
+// An error found at run time. Every value that depends on it points to it.
+struct Fault {
+  std::string message;
+  bool reported = false;  // It has been thrown to the user.
+};
+using FaultPtr = std::shared_ptr<Fault>;
+
+// How one value, or one collective, turned out. Progress guards it.
+struct Outcome {
+  bool is_ready = false;
+  bool is_awaited = false;
+  FaultPtr fault = nullptr;
+};
+using OutcomePtr = std::shared_ptr<Outcome>;
+
+// Any thread may call it.
+class Progress {
+ public:
+  using Timeout = std::optional<std::chrono::milliseconds>;
+
+  void publish(Outcome& outcome, FaultPtr fault);
+  // Returns false if the time runs out first. Throws the outcome's fault.
+  bool await(Outcome& outcome, Timeout timeout = std::nullopt);
+  bool is_ready(const Outcome& outcome) const;
+  FaultPtr fault_of(const Outcome& outcome) const;
+
+  FaultPtr add_fault(std::string message);
+  // The one fault of a failed job. The first message stands.
+  FaultPtr job_fault(std::string message);
+  // While this is false, nothing needs to look for faults.
+  bool has_seen_fault() const { return has_seen_fault_; }
+  // Counts a fault as seen, because another one quotes it.
+  void supersede(Fault& fault);
+  [[noreturn]] void report(Fault& fault);
+  // Throws the oldest fault that nobody has seen, and counts the later ones as seen.
+  void report_unseen_faults();
+
+  void run_started();
+  void run_finished();
+  int outstanding_runs() const;
+  void await_runs_fewer_than(int count);
+
+ private:
+  FaultPtr add_fault_locked(std::string message);
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  int outstanding_runs_ = 0;
+  std::atomic<bool> has_seen_fault_ = false;
+  std::vector<FaultPtr> unseen_;
+  FaultPtr job_fault_;
+};
+
+}  // namespace tarry::backend

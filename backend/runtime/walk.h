@@ -1,0 +1,26 @@
+// Walks one plan and queues its steps on the streams. It blocks only for agreement rounds.
+#pragma once
+
+#include "backend/runtime/launcher.h"
+
+namespace tarry::backend {
+
+struct Counters {
+  std::atomic<int64_t> plans_compiled = 0;
+  std::atomic<int64_t> kernels = 0;
+  std::atomic<int64_t> launches = 0;
+  std::atomic<int64_t> waits = 0;
+  std::atomic<int64_t> rounds = 0;
+};
+
+struct WalkContext {
+  MemoryPool& pool;
+  Launcher& launcher;
+  Progress& progress;
+  Counters& counters;
+};
+
+// `number` counts the walks from 1. Trouble on the way becomes a fault on the values concerned.
+void walk(Submission submission, uint64_t number, Stream& compute, const WalkContext& context);
+
+}  // namespace tarry::backend

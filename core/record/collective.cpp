@@ -1,0 +1,46 @@
+#include "core/record/collective.h"
+
+#include "core/record/batch.h"
+#include "core/record/recorder.h"
+
+namespace tarry::core {
+namespace {
+
+void flush_for(Ticket& ticket, bool will_block) {
+  Engine& engine = Engine::get();
+  const Engine::Lock lock = engine.lock();
+  if (ticket.tape != nullptr) engine.flush(*ticket.tape, "a collective's end");
+  if (will_block) ++engine.counted().host_blocks;
+}
+
+}  // namespace
+
+Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
+                         const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared) {
+  close_batch();  // Slots keep the order of the calls.
+  backend::Runtime& runtime = Engine::get().runtime();
+  if (const backend::FaultPtr failure = runtime.job_failure()) runtime.progress().report(*failure);
+
+  Recorder recorder(arguments);
+  std::vector<ir::Type> types;
+  recorder.append(op, arguments, attrs.pack(), declared, types);
+  Issued issued{{}, std::make_shared<Ticket>()};
+  for (const CellPtr& cell : recorder.tape().add_wait(types, issued.ticket)) {
+    issued.results.push_back(array_of(cell, cell->type.shape));
+  }
+  ++recorder.engine().counted().collectives;
+  std::move(recorder).finish();
+  return issued;
+}
+
+bool is_finished(Ticket& ticket) {
+  flush_for(ticket, false);
+  return Engine::get().runtime().progress().is_ready(ticket.outcome);
+}
+
+bool await(Ticket& ticket, std::optional<std::chrono::milliseconds> timeout) {
+  flush_for(ticket, true);
+  return Engine::get().runtime().progress().await(ticket.outcome, timeout);
+}
+
+}  // namespace tarry::core

@@ -1,0 +1,105 @@
+#include "core/record/recorder.h"
+
+#include "core/record/batch.h"
+#include "core/record/host_copy.h"
+#include "ir/ops/ops.h"
+
+namespace tarry::core {
+namespace {
+
+Engine& engine_after_receives(ArrayRef<Argument> arguments) {
+  for (const Argument& argument : arguments) {
+    if (argument.array != nullptr && argument.array->storage->receiving) close_batch();
+  }
+  return Engine::get();
+}
+
+}  // namespace
+
+Recorder::Recorder(ArrayRef<Argument> arguments)
+    : engine_(engine_after_receives(arguments)), lock_(engine_.lock()), tape_(engine_.tape()) {}
+
+ir::Node& Recorder::append(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
+                           ArrayRef<ir::Type> declared, std::vector<ir::Type>& types) {
+  SmallVector<ir::OperandType, 8> operand_types;
+  for (const Argument& argument : arguments) {
+    const Array* array = argument.array;
+    operand_types.push_back(array == nullptr
+                                ? ir::OperandType{.is_scalar = true}
+                                : ir::OperandType{false, array->dtype(), array->sizes});
+  }
+  ir::infer({op, operand_types, attrs, declared}, types);
+
+  SmallVector<ir::Operand, 3> operands;
+  for (const Argument& argument : arguments) {
+    const bool is_overwritten = operands.empty() && op.has(ir::kInPlace) && &op != &ir::ops::update;
+    const bool must_be_whole = is_overwritten || op.kind == ir::OpKind::kCollective;
+    operands.push_back(argument.array == nullptr ? tape_.scalar(argument.scalar)
+                                                 : operand(*argument.array, must_be_whole));
+  }
+  ir::Node& node = tape_.append(op, attrs);
+  node.operands = std::move(operands);
+  return node;
+}
+
+CellPtr Recorder::compute(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
+                          ArrayRef<ir::Type> declared) {
+  // Reused, to spare each op an allocation; the lock guards it. Making an operand whole comes back
+  // here, so it is borrowed rather than shared.
+  static auto* const spare = new std::vector<ir::Type>;
+  std::vector<ir::Type> types = std::move(*spare);
+  ir::Node& node = append(op, arguments, attrs, declared, types);
+  CellPtr result = tape_.add_result(node, std::move(types[0]));
+  *spare = std::move(types);
+  return result;
+}
+
+CellPtr Recorder::dense_value(const Array& array) {
+  if (array.storage->escaped) return copy_from_host(array, array.sizes);
+  return array.is_whole() ? array.storage->cell : compute(ir::ops::copy, {array});
+}
+
+ir::Operand Recorder::operand(const Array& array, bool must_be_whole) {
+  if (array.storage->escaped && !must_be_whole) {
+    // What the array broadcasts is copied once.
+    DimVector distinct = array.sizes;
+    for (size_t dim = 0; dim < distinct.size(); ++dim) {
+      if (array.strides[dim] == 0) distinct[dim] = std::min<int64_t>(distinct[dim], 1);
+    }
+    DimVector strides = ir::dense_strides(distinct);
+    for (size_t dim = 0; dim < distinct.size(); ++dim) {
+      if (distinct[dim] != array.sizes[dim]) strides[dim] = 0;
+    }
+    return tape_.operand(copy_from_host(array, distinct), array.sizes, strides, 0);
+  }
+  if (must_be_whole && (array.storage->escaped || !array.is_whole())) {
+    return tape_.operand(dense_value(array), array.sizes, ir::dense_strides(array.sizes), 0);
+  }
+  const CellPtr& cell = array.storage->cell;
+  if (!cell->buffer && cell->tape != &tape_) engine_.flush(*cell->tape, "a use on another thread");
+  return tape_.operand(cell, array.sizes, array.strides, array.offset);
+}
+
+CellPtr Recorder::copy_from_host(const Array& array, const DimVector& sizes) {
+  auto cell = std::make_shared<Cell>(Cell{.type = {array.dtype(), sizes}, .was_read = true});
+  cell->buffer = engine_.runtime().allocate_for_host(cell->type.bytes());
+  copy_elements(cell->buffer->memory.get(), ir::dense_strides(sizes), host_address(array),
+                array.strides, sizes, elementSize(array.dtype()));
+  tape_.count_upload(cell->type.bytes());
+  return cell;
+}
+
+Array array_of(CellPtr cell, IntArrayRef sizes) {
+  Array array{std::make_shared<Storage>(), DimVector(sizes), ir::dense_strides(sizes)};
+  array.storage->dtype = cell->type.dtype;
+  array.storage->numel = ir::numel(sizes);
+  array.storage->cell = std::move(cell);
+  return array;
+}
+
+std::byte* host_address(const Array& array) {
+  return array.storage->escaped->data +
+         array.offset * static_cast<int64_t>(elementSize(array.dtype()));
+}
+
+}  // namespace tarry::core

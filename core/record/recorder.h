@@ -1,0 +1,45 @@
+// Turns arrays into operands on the calling thread's tape. It holds the engine's lock.
+#pragma once
+
+#include "core/record/engine.h"
+#include "core/record/record.h"
+
+namespace tarry::core {
+
+class Recorder {
+ public:
+  // Receives that are due to write any of `arguments` are recorded first.
+  explicit Recorder(ArrayRef<Argument> arguments);
+
+  Tape& tape() { return tape_; }
+  Engine& engine() { return engine_; }
+
+  // Checks the call before it changes anything, then appends a node that has no results yet.
+  // Their types are left in `types`.
+  ir::Node& append(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
+                   ArrayRef<ir::Type> declared, std::vector<ir::Type>& types);
+  // For ops with one result.
+  CellPtr compute(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs = {},
+                  ArrayRef<ir::Type> declared = {});
+  // A value with the array's elements, densely and nothing else, though perhaps in another shape.
+  CellPtr dense_value(const Array& array);
+
+  // Call it once the storages have their new values, so that a flush sees the right handles.
+  void finish() && { engine_.finish_recording(std::move(lock_)); }
+
+ private:
+  ir::Operand operand(const Array& array, bool must_be_whole);
+  CellPtr copy_from_host(const Array& array, const DimVector& sizes);
+
+  Engine& engine_;
+  Engine::Lock lock_;
+  Tape& tape_;
+};
+
+// A new storage that holds `cell`, viewed whole.
+Array array_of(CellPtr cell, IntArrayRef sizes);
+
+// Where an escaped array's first element is.
+std::byte* host_address(const Array& array);
+
+}  // namespace tarry::core

@@ -1,0 +1,111 @@
+#include "core/record/tape.h"
+
+#include "core/record/call.h"
+#include "ir/ops/ops.h"
+
+namespace tarry::core {
+
+ir::Operand Tape::scalar(Scalar value) {
+  scalars_.push_back(value);
+  return {.scalar = graph_.scalar_count++};
+}
+
+ir::Operand Tape::operand(const CellPtr& cell, const DimVector& sizes, const DimVector& strides,
+                          int64_t offset) {
+  if (cell->tape != this) {
+    cell->value = add_value(cell->type, cell);
+    cell->tape = this;
+    graph_.inputs.push_back({cell->value});
+  }
+  ir::Operand operand{cell->value};
+  if (sizes == cell->type.shape && ir::is_dense(sizes, strides)) return operand;
+  operand.view = static_cast<int32_t>(graph_.views.size());
+  graph_.views.push_back({sizes, strides});
+  // Any view with room to move gets an offset, even of zero, so that moving it needs no new plan.
+  const int64_t extent = ir::extent(sizes, strides);
+  if (extent > 0 && extent < cell->type.numel()) operand.scalar = scalar(offset).scalar;
+  return operand;
+}
+
+ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
+  calls_.push_back(current_call);
+  ir::Node& node = graph_.nodes.emplace_back();
+  node.op = &op;
+  node.attrs.append(attrs);
+  node.origin = graph_.node_count() - 1;
+  return node;
+}
+
+CellPtr Tape::add_result(ir::Node& node, ir::Type type) {
+  auto cell = std::make_shared<Cell>();
+  cell->type = type;
+  cell->tape = this;
+  cell->value = add_value(std::move(type), cell);
+  node.results.push_back(cell->value);
+  return cell;
+}
+
+std::vector<CellPtr> Tape::add_wait(const std::vector<ir::Type>& types,
+                                    std::shared_ptr<Ticket> ticket) {
+  ticket->tape = this;
+  tickets_.push_back(std::move(ticket));
+  ir::Node& wait = append(ir::ops::wait, {});
+  ir::Node& start = graph_.nodes[size() - 2];
+  std::vector<CellPtr> results;
+  for (const ir::Type& type : types) {
+    start.results.push_back(add_value(type, nullptr));
+    wait.operands.push_back({start.results.back()});
+    results.push_back(add_result(wait, type));
+  }
+  return results;
+}
+
+ir::ValueId Tape::add_value(ir::Type type, CellPtr cell) {
+  cells_.push_back(std::move(cell));
+  return graph_.add_value(std::move(type));
+}
+
+void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block) {
+  graph_.read = read != nullptr ? read->value : ir::kNone;
+  graph_.outputs.clear();
+  for (const CellPtr& cell : cells_) {
+    if (cell.use_count() > 1 && !cell->buffer) graph_.outputs.push_back(cell->value);
+  }
+  for (ir::Input& input : graph_.inputs) input.donated = cells_[input.value].use_count() == 1;
+
+  std::vector<backend::BufferPtr> outputs = runtime.submit(graph_, bind(), will_block);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    cells_[graph_.outputs[i]]->buffer = std::move(outputs[i]);
+  }
+  clear();
+}
+
+backend::Bindings Tape::bind() {
+  backend::Bindings bindings{.scalars = scalars_, .calls = calls_};
+  bindings.inputs.reserve(graph_.inputs.size());
+  for (const ir::Input& input : graph_.inputs)
+    bindings.inputs.push_back(cells_[input.value]->buffer);
+  for (const auto& ticket : tickets_) bindings.collectives.emplace_back(ticket, &ticket->outcome);
+  return bindings;
+}
+
+// The vectors keep their capacity, so a steady step records without growing any.
+void Tape::clear() {
+  for (const CellPtr& cell : cells_) {
+    if (cell && cell->tape == this) cell->tape = nullptr;
+  }
+  for (const auto& ticket : tickets_) ticket->tape = nullptr;
+  graph_.values.clear();
+  graph_.views.clear();
+  graph_.inputs.clear();
+  graph_.nodes.clear();
+  graph_.scalar_count = 0;
+  cells_.clear();
+  scalars_.clear();
+  calls_.clear();
+  tickets_.clear();
+  uploaded_bytes_ = 0;
+  holds_backward_ = false;
+}
+
+}  // namespace tarry::core

@@ -1,0 +1,51 @@
+// The nodes that one thread has recorded since its last flush. The engine's lock guards every tape.
+#pragma once
+
+#include "backend/runtime/runtime.h"
+#include "core/record/cell.h"
+
+namespace tarry::core {
+
+class Tape {
+ public:
+  ir::Operand scalar(Scalar value);
+  // Reads a cell that is submitted or on this tape, through a view.
+  ir::Operand operand(const CellPtr& cell, const DimVector& sizes, const DimVector& strides,
+                      int64_t offset);
+
+  // The node is good until the next append.
+  ir::Node& append(const ir::OpDef& op, IntArrayRef attrs);
+  CellPtr add_result(ir::Node& node, ir::Type type);
+  // Appends the wait for the start that was appended last, and gives the start those result types.
+  std::vector<CellPtr> add_wait(const std::vector<ir::Type>& types, std::shared_ptr<Ticket> ticket);
+
+  void count_upload(int64_t bytes) { uploaded_bytes_ += bytes; }
+  void mark_backward() { holds_backward_ = true; }
+
+  bool empty() const { return graph_.nodes.empty(); }
+  size_t size() const { return graph_.nodes.size(); }
+  bool holds_backward() const { return holds_backward_; }
+  // A program that never reads must still run in bounded memory.
+  bool is_full() const { return size() >= kMaxNodes || uploaded_bytes_ >= kMaxUploadedBytes; }
+
+  // Submits the nodes and empties the tape. `read` is the cell that the host is about to wait for.
+  void flush(backend::Runtime& runtime, const Cell* read, bool will_block);
+
+ private:
+  static constexpr size_t kMaxNodes = 1 << 15;
+  static constexpr int64_t kMaxUploadedBytes = int64_t{256} << 20;
+
+  ir::ValueId add_value(ir::Type type, CellPtr cell);
+  backend::Bindings bind();
+  void clear();
+
+  ir::Graph graph_;
+  std::vector<CellPtr> cells_;  // By value; null for a collective's result in flight.
+  std::vector<Scalar> scalars_;
+  std::vector<backend::Call> calls_;              // By node.
+  std::vector<std::shared_ptr<Ticket>> tickets_;  // By slot.
+  int64_t uploaded_bytes_ = 0;
+  bool holds_backward_ = false;
+};
+
+}  // namespace tarry::core

@@ -1,0 +1,18 @@
+find_package(hwy REQUIRED)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+
+# -DBLA_VENDOR=... picks any other BLAS that has the C interface.
+if(NOT DEFINED BLA_VENDOR AND NOT DEFINED ENV{BLA_VENDOR})
+  set(BLA_VENDOR OpenBLAS)
+endif()
+find_package(BLAS REQUIRED)
+
+tarry_part(tarry_cpu LIBRARIES hwy::hwy ${SLEEF_LIBRARY} BLAS::BLAS)
+
+# Every target is one more compilation of every kernel. This leaves AVX-512, AVX2, NEON and scalar.
+target_compile_definitions(tarry_cpu PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+# Integers wrap and each op rounds on its own. The rest lets plain loops become vector code.
+target_compile_options(tarry_cpu PRIVATE
+  -fwrapv -ffp-contract=off -ftree-vectorize -fopenmp-simd -fno-trapping-math -fno-math-errno)

@@ -1,0 +1,197 @@
+// Lowers the body of a pointwise or fused node to a PointwiseProgram.
+
+#include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/pointwise_program.h"
+#include "backend/cpu/memory.h"
+
+namespace tarry::backend::cpu {
+namespace {
+
+using ir::kNone;
+
+// Collects slots and instructions, then gives each slot its home.
+class Assembler {
+ public:
+  explicit Assembler(int64_t count) { program_.count = count; }
+
+  ScalarType dtype(int32_t slot) const { return slots_[slot].dtype; }
+
+  // A scalar takes the dtype that `array` states.
+  int32_t input(const Array& array) {
+    if (array.is_scalar() || ir::extent(array.sizes, array.strides) == 1) {
+      return program_.uniform_inputs.emplace_back(add_port(array, Kind::kUniform)).slot;
+    }
+    if (array.is_dense()) {
+      program_.dense_inputs.push_back(add_port(array, Kind::kDense));
+      return program_.dense_inputs.back().slot;
+    }
+    program_.strided_inputs.push_back(
+        {add_port(array, Kind::kStrided), Walk<1>(array.sizes, {array.strides})});
+    return program_.strided_inputs.back().slot;
+  }
+
+  // Makes the instruction that computes `slot` write straight into `place`.
+  void output(int32_t slot, const Place& place) {
+    slots_[slot].kind = Kind::kDense;
+    program_.outputs.push_back({slot, slots_[slot].width(), place});
+  }
+
+  int32_t emit(Loop loop, ScalarType dtype, ArrayRef<int32_t> arguments) {
+    Instruction instruction = {.loop = loop, .result = add_slot(dtype, Kind::kRegister)};
+    for (size_t i = 0; i < instruction.arguments.size(); ++i) {
+      // Loops take three arguments, and ignore those that their op does not have.
+      const int32_t argument = arguments[std::min(i, arguments.size() - 1)];
+      Slot& slot = slots_[argument];
+      instruction.arguments[i] = argument;
+      instruction.steps[i] = slot.kind == Kind::kUniform ? 0 : kBlock * slot.width();
+      slot.last_reader = instruction.result;
+    }
+    program_.instructions.push_back(instruction);
+    return instruction.result;
+  }
+
+  int32_t cast(int32_t slot, ScalarType to) {
+    return emit(find_cast_loop(dtype(slot), to), to, slot);
+  }
+
+  int32_t widen(int32_t slot) {
+    if (!isReducedFloatingType(dtype(slot))) return slot;
+    if (slots_[slot].widened == kNone) {
+      const int32_t widened = cast(slot, kFloat32);
+      slots_[slot].widened = widened;
+    }
+    return slots_[slot].widened;
+  }
+
+  void finish(KernelBuilder& builder) {
+    program_.scratch = builder.scratch(assign_homes());
+    builder.add(std::move(program_));
+  }
+
+ private:
+  enum class Kind : uint8_t { kUniform, kDense, kStrided, kRegister };
+
+  struct Slot {
+    ScalarType dtype;
+    Kind kind;
+    int32_t last_reader = kNone;  // The result slot of the last instruction that reads it.
+    int32_t widened = kNone;      // The slot that holds it as f32.
+
+    int32_t width() const { return static_cast<int32_t>(elementSize(dtype)); }
+  };
+
+  int32_t add_slot(ScalarType dtype, Kind kind) {
+    slots_.push_back({dtype, kind});
+    return static_cast<int32_t>(slots_.size() - 1);
+  }
+
+  PointwiseProgram::Port add_port(const Place& place, Kind kind) {
+    const int32_t slot = add_slot(place.dtype, kind);
+    return {slot, slots_[slot].width(), place};
+  }
+
+  // Registers share tiles as their lifetimes allow. Returns the bytes of scratch needed.
+  int64_t assign_homes() {
+    auto bytes = static_cast<int32_t>(round_up(slots_.size() * sizeof(std::byte*), kCacheLine));
+    SmallVector<int32_t, 16> owners;  // Of each tile, the register that was given it last.
+    for (int32_t index = 0; index < std::ssize(slots_); ++index) {
+      const Slot& slot = slots_[index];
+      int32_t* owner = std::find_if(owners.begin(), owners.end(), [&](int32_t other) {
+        return slots_[other].last_reader <= index && slots_[other].width() == slot.width();
+      });
+      if (slot.kind == Kind::kRegister && owner != owners.end()) {
+        program_.homes.push_back(program_.homes[std::exchange(*owner, index)]);
+        continue;
+      }
+      if (slot.kind == Kind::kRegister) owners.push_back(index);
+      program_.homes.push_back(bytes);
+      const bool is_tile = slot.kind == Kind::kRegister || slot.kind == Kind::kStrided;
+      bytes += (is_tile ? kTile : kBlock) * slot.width();
+    }
+    return bytes;
+  }
+
+  PointwiseProgram program_;
+  SmallVector<Slot, 32> slots_;
+};
+
+class Lowering {
+ public:
+  explicit Lowering(KernelBuilder& builder)
+      : builder_(builder), assembler_(builder.result(0).numel()) {}
+
+  void lower(const ir::Fusion& fusion) {
+    for (size_t i = 0; i < builder_.node().operands.size(); ++i) {
+      const Array operand = builder_.operand(i);
+      slots_.push_back(operand.is_scalar() ? kNone : assembler_.input(operand));
+    }
+    for (const auto& instruction : fusion.instructions) slots_.push_back(lower(instruction));
+    for (size_t i = 0; i < fusion.results.size(); ++i) {
+      assembler_.output(slots_[fusion.results[i]], builder_.result(i));
+    }
+    assembler_.finish(builder_);
+  }
+
+ private:
+  int32_t lower(const ir::Fusion::Instruction& instruction) {
+    const ir::OpDef& op = *instruction.op;
+    const ScalarType dtype = operand_dtype(instruction);
+    const auto& [a, b, c] = instruction.arguments;
+    if (&op == &ir::ops::copy || &op == &ir::ops::cast) {
+      return assembler_.cast(argument(a, dtype), instruction.dtype);
+    }
+    if (op.pointwise.yields == ir::Yields::kSelected) {
+      return assembler_.emit(find_loop(op, dtype), dtype,
+                             {argument(a, kBool), argument(b, dtype), argument(c, dtype)});
+    }
+
+    SmallVector<int32_t, 3> arguments;
+    for (int i = 0; i < op.pointwise.arity; ++i) {
+      arguments.push_back(assembler_.widen(argument(instruction.arguments[i], ir::wide(dtype))));
+    }
+    const ScalarType wide = ir::wide(instruction.dtype);
+    const int32_t result = assembler_.emit(find_loop(op, ir::wide(dtype)), wide, arguments);
+    return wide == instruction.dtype ? result : assembler_.cast(result, instruction.dtype);
+  }
+
+  // The dtype of an instruction's tensor operands, or of its result if it has only scalars.
+  ScalarType operand_dtype(const ir::Fusion::Instruction& instruction) const {
+    const ir::PointwiseDef& def = instruction.op->pointwise;
+    if (def.yields == ir::Yields::kSelected) return instruction.dtype;
+    for (int i = 0; i < def.arity; ++i) {
+      const int32_t slot = slots_[instruction.arguments[i]];
+      if (slot != kNone) return assembler_.dtype(slot);
+    }
+    return instruction.dtype;
+  }
+
+  // A scalar gets a slot at each use, as its dtype depends on the use.
+  int32_t argument(int32_t fusion_register, ScalarType scalar_dtype) {
+    if (slots_[fusion_register] != kNone) return slots_[fusion_register];
+    return assembler_.input({{scalar_dtype, builder_.node().operands[fusion_register]}});
+  }
+
+  KernelBuilder& builder_;
+  Assembler assembler_;
+  SmallVector<int32_t, 32> slots_;  // By register of the fusion; kNone for a scalar.
+};
+
+}  // namespace
+
+void build_pointwise(KernelBuilder& builder) {
+  Lowering(builder).lower(ir::fusion_of(builder.graph(), builder.node()));
+}
+
+void add_cast(KernelBuilder& builder, const Array& from, const Array& to) {
+  Assembler assembler(to.numel());
+  assembler.output(assembler.cast(assembler.input(from), to.dtype), to);
+  assembler.finish(builder);
+}
+
+void add_zeros(KernelBuilder& builder, const Array& to) {
+  builder.add([to = Place(to), bytes = to.numel() * elementSize(to.dtype)](const Launch& launch) {
+    std::fill_n(launch.data(to), bytes, std::byte{0});
+  });
+}
+
+}  // namespace tarry::backend::cpu

@@ -13,8 +13,9 @@ class Operand {
  public:
   Operand() = default;
   Operand(const Tensor& tensor) : tensor_(&tensor) {}
-  template <std::convertible_to<Scalar> Number>
-  Operand(Number number) : scalar_(number) {}
+  Operand(const Scalar& number) : scalar_(number) {}
+  template <typename Number>
+  requires std::is_arithmetic_v<Number> Operand(Number number) : scalar_(number) {}
 
   bool is_tensor() const { return tensor_ != nullptr; }
   const Tensor& tensor() const { return *tensor_; }

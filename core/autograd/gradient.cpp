@@ -5,15 +5,6 @@
 namespace tarry::core {
 namespace {
 
-Partial partial_for(const Gradient& gradient, size_t operand) {
-  switch (operand) {
-    case 0: return gradient.a;
-    case 1: return gradient.b;
-    case 2: return gradient.c;
-    default: return {};
-  }
-}
-
 // Results after the first are statistics, and have no history. But where there is no gradient at
 // all, each must refuse to be differentiated rather than pass for a constant.
 uint32_t output_count_for(const Gradient& gradient, TensorList results) {
@@ -30,7 +21,7 @@ class FormulaNode final : public Node {
         attrs_(attrs) {
     int reads = kNothing;
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (inputs()[i]) reads |= partial_for(gradient, i).reads;
+      if (inputs()[i]) reads |= gradient[i].reads;
     }
     const bool reads_results = (reads & (kResult | kStatistics)) != 0;
     saved_.reserve(operands.size() + (reads_results ? results.size() : 0));
@@ -45,7 +36,7 @@ class FormulaNode final : public Node {
     Context context(step, saved_, attrs_);
     for (size_t i = 0; i < step.results.size(); ++i) {
       if (!step.wanted[i]) continue;
-      const Partial partial = partial_for(gradient_, i);
+      const Partial& partial = gradient_[i];
       if (partial.formula == nullptr) {
         fail(call_name(), "its gradient is a fused kernel, which has no second derivative");
       }
@@ -56,6 +47,8 @@ class FormulaNode final : public Node {
   void release() override {
     for (Context::Saved& saved : saved_) saved.array.storage.reset();
   }
+
+  const Gradient& gradient() const { return gradient_; }
 
  private:
   void save(const Operand& operand, bool is_read) {
@@ -79,6 +72,21 @@ class FormulaNode final : public Node {
 };
 
 }  // namespace
+
+const Partial& Gradient::operator[](size_t operand) const {
+  static constexpr Partial kNone;
+  switch (operand) {
+    case 0: return a;
+    case 1: return b;
+    case 2: return c;
+    default: return kNone;
+  }
+}
+
+const Gradient* gradient_of(const Node& node) {
+  const auto* formulas = dynamic_cast<const FormulaNode*>(&node);
+  return formulas != nullptr ? &formulas->gradient() : nullptr;
+}
 
 Operand Context::operand(size_t index) {
   const std::optional<Scalar>& scalar = saved_[index].scalar;

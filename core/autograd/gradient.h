@@ -77,6 +77,8 @@ struct Gradient {
   Partial a = {};
   Partial b = {};
   Partial c = {};
+
+  const Partial& operator[](size_t operand) const;
 };
 
 // The registry: each primitive that has a gradient, with that gradient.
@@ -86,6 +88,8 @@ struct Differentiable {
 };
 ArrayRef<Differentiable> differentiable_primitives();
 const Gradient& gradient_of(const ir::OpDef& op);
+// Null for a node that track() did not make.
+const Gradient* gradient_of(const Node& node);
 
 inline bool any_tracked(Operands operands) {
   if (!grad_enabled) return false;

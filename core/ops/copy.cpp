@@ -16,13 +16,6 @@ Tensor same_values(const Tensor& source, Array copy) {
                       [](const Tensor& gradient, IntArrayRef) { return gradient; });
 }
 
-void check_writable(const Tensor& target) {
-  if (broadcasts(array_of(target))) {
-    fail(call_name(), "cannot write to {} with strides {}, whose elements share memory; clone() it",
-         describe(target), ir::to_string(target.strides()));
-  }
-}
-
 }  // namespace
 
 Tensor core::dense_copy(const Tensor& source) {
@@ -33,7 +26,6 @@ Tensor& core::store(const Tensor& target, const Tensor& result) {
   if (result.sizes() != target.sizes() || !can_cast(result.dtype(), target.dtype())) {
     fail(call_name(), "the result, {}, cannot be stored in {}", describe(result), describe(target));
   }
-  check_writable(target);
   overwrite(target, result.to(target.dtype()), Source::kComputedFromTarget);
   return const_cast<Tensor&>(target);
 }
@@ -83,7 +75,6 @@ Tensor Tensor::type_as(const Tensor& other) const {
 
 Tensor& Tensor::copy_(const Tensor& source, bool /*non_blocking*/) const {
   TARRY_CALL("copy_");
-  check_writable(*this);
   const Tensor converted = source.to(scalar_type());
   overwrite(*this, converted.sizes() == sizes() ? converted : converted.expand(sizes()),
             Source::kUnrelated);

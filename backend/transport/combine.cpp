@@ -1,5 +1,7 @@
 #include "backend/transport/combine.h"
 
+#include <cmath>
+#include <cstring>
 #include <functional>
 #include <type_traits>
 
@@ -14,11 +16,7 @@ struct Operands {
   std::span<const std::byte* const> sources;
   std::byte* output;
   int64_t count;
-  bool average;
 };
-
-template <typename T>
-using Accumulator = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
 
 template <typename Op>
 struct Wrapping {
@@ -37,59 +35,85 @@ template <typename Beats>
 struct Extreme {
   template <typename T>
   T operator()(T best, T next) const {
-    const bool is_nan = __builtin_isnan(static_cast<double>(next)) && !std::is_integral_v<T>;
-    return is_nan | Beats()(next, best) ? next : best;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::isnan(next)) return next;
+    }
+    return Beats()(next, best) ? next : best;
   }
 };
 
-// The loops have a fixed length and write only to a local array, so they compile to vector code
-// with no test for overlap, and memory is passed over once however many sources there are.
-template <typename T, typename Op, int kLanes>
-void combine_block(const Operands& operands, int64_t start) {
-  const auto source = [&](size_t index) {
-    return reinterpret_cast<const T*>(operands.sources[index]) + start;
-  };
-  Accumulator<T> totals[kLanes];
-  const T* first = source(0);
-  for (int i = 0; i < kLanes; ++i) totals[i] = first[i];
-  for (size_t index = 1; index < operands.sources.size(); ++index) {
-    const T* next = source(index);
-    for (int i = 0; i < kLanes; ++i) totals[i] = Op()(totals[i], Accumulator<T>(next[i]));
-  }
-  if (operands.average) {
-    // Not the accumulator's type: a group may have more members than a u8 can count.
-    const auto members = static_cast<decltype(+totals[0])>(operands.sources.size());
-    for (int i = 0; i < kLanes; ++i) totals[i] /= members;
-  }
-  T* output = reinterpret_cast<T*>(operands.output) + start;
-  for (int i = 0; i < kLanes; ++i) output[i] = totals[i];
+// The steps must be independent. They are a function because a temporary of class type, written
+// in the loop itself, would keep it from being vectorised.
+template <typename Step>
+void vector_loop(int64_t count, Step step) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) step(i);
 }
 
-template <typename T, typename Op>
-void combine_all(const Operands operands) {
-  constexpr int kLanes = 128 / sizeof(Accumulator<T>);
-  int64_t i = 0;
-  for (; i + kLanes <= operands.count; i += kLanes) combine_block<T, Op, kLanes>(operands, i);
-  for (; i < operands.count; ++i) combine_block<T, Op, 1>(operands, i);
-}
-
+// output[i] = a[i] op b[i]. `output` may be `a` or `b`.
 template <typename T>
-void combine_as(Reduction reduction, const Operands& operands) {
+void fold(Reduction reduction, int members, const T* a, const T* b, T* output, int64_t count) {
+  const auto apply = [=](auto op) {
+    vector_loop(count, [=](int64_t i) { output[i] = op(a[i], b[i]); });
+  };
+  const Wrapping<std::plus<>> add;
   switch (reduction) {
     case Reduction::kSum:
-    case Reduction::kPremulSum:
-    case Reduction::kAvg: return combine_all<T, Wrapping<std::plus<>>>(operands);
-    case Reduction::kProduct: return combine_all<T, Wrapping<std::multiplies<>>>(operands);
-    case Reduction::kMin: return combine_all<T, Extreme<std::less<>>>(operands);
-    case Reduction::kMax: return combine_all<T, Extreme<std::greater<>>>(operands);
+    case Reduction::kPremulSum: return apply(add);
+    case Reduction::kAvg: return apply([=](T x, T y) { return add(x, y) / members; });
+    case Reduction::kProduct: return apply(Wrapping<std::multiplies<>>());
+    case Reduction::kMin: return apply(Extreme<std::less<>>());
+    case Reduction::kMax: return apply(Extreme<std::greater<>>());
     case Reduction::kNone: break;
   }
+}
+
+template <typename From, typename To>
+To* convert(const From* from, To* to, int64_t count) {
+  vector_loop(count, [=](int64_t i) { to[i] = from[i]; });
+  return to;
+}
+
+// Running totals stay in the first-level cache, so memory is passed over once however many sources
+// there are.
+constexpr int64_t kTile = 1024;
+
+template <typename T>
+void combine_tile(Reduction reduction, const Operands& operands, int64_t start, int64_t count) {
+  constexpr bool kIsNative = std::is_arithmetic_v<T>;
+  using Wide = std::conditional_t<kIsNative, T, float>;
+  const auto load = [&](int member, [[maybe_unused]] Wide* buffer) -> const Wide* {
+    const T* source = reinterpret_cast<const T*>(operands.sources[member]) + start;
+    if constexpr (kIsNative) {
+      return source;
+    } else {
+      return convert(source, buffer, count);
+    }
+  };
+  T* output = reinterpret_cast<T*>(operands.output) + start;
+  const int members = static_cast<int>(operands.sources.size());
+  const Reduction partial = reduction == Reduction::kAvg ? Reduction::kSum : reduction;
+
+  Wide totals[kTile];
+  Wide next[kTile];
+  const Wide* so_far = load(0, totals);
+  for (int member = 1; member < members; ++member) {
+    const bool is_last = member == members - 1;
+    Wide* result = totals;
+    if constexpr (kIsNative) result = is_last ? output : totals;
+    fold(is_last ? reduction : partial, members, so_far, load(member, next), result, count);
+    so_far = result;
+  }
+  if constexpr (!kIsNative) convert(so_far, output, count);
 }
 
 [[gnu::flatten]] void dispatch(ScalarType dtype, Reduction reduction, const Operands& operands) {
   visit_scalar_type(dtype, [&](auto zero) {
     if constexpr (!std::is_same_v<decltype(zero), bool>) {
-      combine_as<decltype(zero)>(reduction, operands);
+      for (int64_t start = 0; start < operands.count; start += kTile) {
+        const int64_t count = std::min(kTile, operands.count - start);
+        combine_tile<decltype(zero)>(reduction, operands, start, count);
+      }
     }
   });
 }
@@ -108,12 +132,16 @@ void combine_as(Reduction reduction, const Operands& operands) {
 void combine(ScalarType dtype, Reduction reduction, std::span<const std::byte* const> sources,
              std::byte* output, int64_t count) {
   if (reduction == Reduction::kNone) fail("combine", "a reducing collective needs a reduction");
+  if (sources.size() == 1) {
+    std::memmove(output, sources[0], count * elementSize(dtype));
+    return;
+  }
   if (dtype == kBool) {
     const bool is_and = reduction == Reduction::kProduct || reduction == Reduction::kMin;
     dtype = kUInt8;
     reduction = is_and ? Reduction::kMin : Reduction::kMax;
   }
-  const Operands operands{sources, output, count, reduction == Reduction::kAvg};
+  const Operands operands{sources, output, count};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) return dispatch_avx2(dtype, reduction, operands);
 #endif

@@ -32,7 +32,7 @@ Collectives::Collectives(const Group& group)
       layout_(group.layout()),
       rank_(group.rank()),
       size_(group.size()),
-      lane_bytes_(kSlotBytes / size_ / kLine * kLine),
+      lane_bytes_(kSlotBytes / std::max(size_ - 1, 1) / kLine * kLine),
       sources_(size_) {}
 
 void Collectives::run(const CollectiveCall& call) {
@@ -85,6 +85,12 @@ void Collectives::stage(int64_t capacity, Write write, Read read) {
   });
 }
 
+// Slots change hands, so that a member fills one that it has read. Writing to lines that another
+// core read last is up to five times slower when the two share no cache.
+std::byte* Collectives::slot(int member, int64_t step) const {
+  return layout_.member(static_cast<int>((member + step / 2) % size_)).slots[step % 2];
+}
+
 void Collectives::meet() {
   layout_.member(rank_).steps_published = ++steps_;
   const auto is_absent = [this](int member) {
@@ -97,15 +103,16 @@ void Collectives::meet() {
     return true;
   };
   // Only the last to come rings, so that a sleeper wakes once a step.
-  if (all_here()) return layout_.step_bell().ring();
+  if (all_here()) return group_.ring(layout_.step_bell());
   group_.wait(call_->op->name, layout_.step_bell(), all_here, is_absent);
 }
 
-// Combines what lies at `offset` in the others' slots with `own`, which was never staged.
-void Collectives::combine_at(int64_t offset, const std::byte* own, std::byte* output,
+// Combines what lies at `offset_of(member)` in each other slot with `own`, which needs no staging.
+template <typename Offset>
+void Collectives::combine_at(Offset offset_of, const std::byte* own, std::byte* output,
                              int64_t bytes) {
   for (int member = 0; member < size_; ++member) {
-    sources_[member] = member == rank_ ? own : inbox(member) + offset;
+    sources_[member] = member == rank_ ? own : inbox(member) + offset_of(member);
   }
   combine(call_->dtype, call_->reduction, sources_, output, bytes / bytes_of(1));
 }
@@ -130,16 +137,17 @@ void Collectives::reduce(int root) {
       },
       [&](const Piece& piece) {
         if (rank_ != root && root != kEveryone) return;
-        combine_at(piece.offset, piece.input, piece.output, piece.bytes);
+        combine_at([&](int) { return piece.offset; }, piece.input, piece.output, piece.bytes);
       });
 }
 
-// Both ways combine each element in rank order, so the choice never shows in a result.
+// Two members pass over memory least if each reduces everything. Both ways combine each element in
+// rank order, so the choice never shows in a result.
 void Collectives::all_reduce() {
   if (size_ == 2 || bytes_of(call_->segments.front().count) < kMinBytesToShare) {
     return reduce(kEveryone);
   }
-  for_each_step(lane_bytes_ * size_, [&] {
+  for_each_step(kSlotBytes, [&] {
     for (const Piece& piece : pieces_) all_reduce_in_shares(piece);
   });
 }
@@ -154,7 +162,7 @@ void Collectives::all_reduce_in_shares(const Piece& piece) {
   const int64_t rest = start(rank_ + 1);
   copy(outbox() + rest, piece.input + rest, piece.bytes - rest);
   meet();
-  combine_at(start(rank_), piece.input + start(rank_), outbox(), bytes(rank_));
+  combine_at([&](int) { return start(rank_); }, piece.input + start(rank_), outbox(), bytes(rank_));
   meet();
   for (int member = 0; member < size_; ++member) {
     copy(piece.output + start(member), inbox(member), bytes(member));
@@ -180,7 +188,8 @@ void Collectives::gather(int root) {
 void Collectives::fill_lanes(const Piece& piece) {
   for (int member = 0; member < size_; ++member) {
     if (member == rank_) continue;
-    copy(outbox() + lane(member) + piece.offset, piece.input + member * piece.stride, piece.bytes);
+    copy(outbox() + lane(rank_, member) + piece.offset, piece.input + member * piece.stride,
+         piece.bytes);
   }
 }
 
@@ -193,7 +202,7 @@ void Collectives::scatter() {
       },
       [&](const Piece& piece) {
         const std::byte* source = rank_ == root ? piece.input + rank_ * piece.stride
-                                                : inbox(root) + lane(rank_) + piece.offset;
+                                                : inbox(root) + lane(root, rank_) + piece.offset;
         copy(piece.output, source, piece.bytes);
       });
 }
@@ -202,8 +211,8 @@ void Collectives::reduce_scatter() {
   stage(
       lane_bytes_, [&](const Piece& piece) { fill_lanes(piece); },
       [&](const Piece& piece) {
-        combine_at(lane(rank_) + piece.offset, piece.input + rank_ * piece.stride, piece.output,
-                   piece.bytes);
+        combine_at([&](int member) { return lane(member, rank_) + piece.offset; },
+                   piece.input + rank_ * piece.stride, piece.output, piece.bytes);
       });
 }
 
@@ -219,7 +228,7 @@ void Collectives::all_to_all() {
       if (member == rank_) {
         own = rest;
       } else {
-        copy(outbox() + lane(member), rest, portion(total, done, lane_bytes_));
+        copy(outbox() + lane(rank_, member), rest, portion(total, done, lane_bytes_));
       }
       input += total;
     }
@@ -227,7 +236,8 @@ void Collectives::all_to_all() {
     std::byte* output = segment.output;
     for (int member = 0; member < size_; ++member) {
       const int64_t total = bytes_of(call_->receive_counts[member]);
-      copy(output + std::min(done, total), member == rank_ ? own : inbox(member) + lane(rank_),
+      copy(output + std::min(done, total),
+           member == rank_ ? own : inbox(member) + lane(member, rank_),
            portion(total, done, lane_bytes_));
       output += total;
     }

@@ -8,9 +8,9 @@
 
 namespace tarry::backend::shm {
 
-// A call is a series of steps. In each, a member fills its own slot, meets the others, and reads
-// theirs. Members have two slots and alternate, so one meeting a step is enough: whoever has come
-// to the next meeting has finished reading the slots of the last.
+// A call is a series of steps. In each, a member fills one slot, meets the others, and reads
+// theirs. Steps alternate between two sets of slots, so one meeting a step is enough: whoever has
+// come to the next meeting has finished reading the slots of the last.
 class Collectives {
  public:
   explicit Collectives(const Group& group);
@@ -43,12 +43,15 @@ class Collectives {
   template <typename Write, typename Read>
   void stage(int64_t capacity, Write write, Read read);
   void meet();
-  void combine_at(int64_t offset, const std::byte* own, std::byte* output, int64_t bytes);
+  template <typename Offset>
+  void combine_at(Offset offset_of, const std::byte* own, std::byte* output, int64_t bytes);
 
+  std::byte* slot(int member, int64_t step) const;
   // The slot to fill before the next meeting, and a member's slot as of the last.
-  std::byte* outbox() const { return layout_.member(rank_).slots[steps_ % 2]; }
-  const std::byte* inbox(int member) const { return layout_.member(member).slots[1 - steps_ % 2]; }
-  int64_t lane(int member) const { return member * lane_bytes_; }
+  std::byte* outbox() const { return slot(rank_, steps_); }
+  const std::byte* inbox(int member) const { return slot(member, steps_ - 1); }
+  // Where in its slot one member puts what is meant for one other.
+  int64_t lane(int from, int to) const { return (to - from - 1 + size_) % size_ * lane_bytes_; }
   int64_t bytes_of(int64_t count) const {
     return count * static_cast<int64_t>(elementSize(call_->dtype));
   }
@@ -57,7 +60,7 @@ class Collectives {
   const Layout layout_;
   const int rank_;
   const int size_;
-  const int64_t lane_bytes_;  // A slot holds one lane for each member when each gets its own data.
+  const int64_t lane_bytes_;
   int64_t steps_ = 0;
   const CollectiveCall* call_ = nullptr;
 

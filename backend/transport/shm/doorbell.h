@@ -19,13 +19,12 @@ inline constexpr size_t kCacheLine = 64;
 // change, or the writer sees the listener.
 class alignas(kCacheLine) Doorbell {
  public:
-  // Makes no system call unless somebody has listened since the last ring.
-  void ring() {
+  // Says whether it woke anyone. Makes no system call unless somebody has listened since last time.
+  bool ring() {
     uint32_t state = state_;
     // Adding one clears the flag and counts the ring. If that fails, another thread has just rung.
-    if ((state & kListening) != 0 && state_.compare_exchange_strong(state, state + 1)) {
-      syscall(SYS_futex, &state_, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
-    }
+    return (state & kListening) != 0 && state_.compare_exchange_strong(state, state + 1) &&
+           syscall(SYS_futex, &state_, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0) > 0;
   }
 
   uint32_t listen() { return state_.fetch_or(kListening) | kListening; }

@@ -96,7 +96,7 @@ class Flow {
     return true;
   }
 
-  void notify_peer() const { group_.layout().member(peer_).exchange_bell.ring(); }
+  void notify_peer() const { group_.ring(group_.layout().member(peer_).exchange_bell); }
 
   const Group& group_;
   bool is_send_;

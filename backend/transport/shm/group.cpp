@@ -10,9 +10,12 @@
 namespace tarry::backend::shm {
 namespace {
 
-// About what falling asleep and being woken costs. Any longer, and a waiter would be taking the
+// About the processor time that a sleep costs. Any longer, and a waiter would be taking the
 // core from compute, or from the very rank that it waits for.
 constexpr auto kSpinTime = std::chrono::microseconds(5);
+// How long a sleeper takes to get going. Whoever woke it stays up for that long, or else the two
+// would take turns to sleep through every step that follows.
+constexpr auto kWakeTime = std::chrono::microseconds(60);
 
 int find_own_rank(const Mesh& mesh, int number, const std::vector<int>& ranks) {
   std::vector<bool> seen(mesh.size());
@@ -25,14 +28,6 @@ int find_own_rank(const Mesh& mesh, int number, const std::vector<int>& ranks) {
   }
   if (!seen[mesh.rank()]) fail("connect", "rank {} is not in group {}", mesh.rank(), number);
   return static_cast<int>(std::find(ranks.begin(), ranks.end(), mesh.rank()) - ranks.begin());
-}
-
-bool spin_until(const std::function<bool()>& is_ready) {
-  const Clock::time_point end = Clock::now() + kSpinTime;
-  while (Clock::now() < end) {
-    if (is_ready()) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -80,6 +75,19 @@ FileDescriptor Group::receive_memory(int number) {
     fail("connect", "rank {} has too many open files to join group {}", mesh_.rank(), number);
   }
   return std::move(message->file);
+}
+
+void Group::ring(Doorbell& bell) const {
+  if (bell.ring()) last_woke_a_peer_ = Clock::now();
+}
+
+bool Group::spin_until(const std::function<bool()>& is_ready) const {
+  const Clock::time_point end =
+      std::max(Clock::now() + kSpinTime, last_woke_a_peer_.load() + kWakeTime);
+  while (Clock::now() < end) {
+    if (is_ready()) return true;
+  }
+  return false;
 }
 
 void Group::wait(std::string_view op, Doorbell& bell, const std::function<bool()>& is_ready,

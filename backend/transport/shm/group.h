@@ -25,6 +25,7 @@ class Group final : Mesh::Listener {
   int world_rank(int rank) const { return world_ranks_[rank]; }
   Layout layout() const { return {memory_.get(), world_ranks_.size()}; }
 
+  void ring(Doorbell& bell) const;
   // Blocks until `is_ready`, which is tried again whenever `bell` rings. While it is not, throws if
   // the job fails, a member for which `is_awaited` holds leaves, or the timeout passes.
   void wait(std::string_view op, Doorbell& bell, const std::function<bool()>& is_ready,
@@ -38,6 +39,7 @@ class Group final : Mesh::Listener {
 
   FileDescriptor create_memory(int number);
   FileDescriptor receive_memory(int number);
+  bool spin_until(const std::function<bool()>& is_ready) const;
   std::vector<int> world_ranks_where(const std::function<bool(int)>& holds) const;
   void on_bad_news() noexcept override;
 
@@ -45,6 +47,7 @@ class Group final : Mesh::Listener {
   std::vector<int> world_ranks_;
   int rank_;
   std::unique_ptr<std::byte, Unmap> memory_;
+  mutable std::atomic<Clock::time_point> last_woke_a_peer_ = Clock::time_point();
 };
 
 }  // namespace tarry::backend::shm

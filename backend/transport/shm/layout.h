@@ -14,11 +14,10 @@ inline constexpr size_t kMaxTransferDims = 64;
 
 static_assert(std::atomic<int64_t>::is_always_lock_free, "a lock would be private to a process");
 
-// Only the member itself writes its counter and its slots.
 struct Member {
   Doorbell exchange_bell;
   alignas(kCacheLine) std::atomic<int64_t> steps_published;
-  alignas(kCacheLine) std::byte slots[2][kSlotBytes];
+  alignas(kCacheLine) std::byte slots[2][kSlotBytes];  // The members take turns at these.
 };
 
 struct TypeRecord {

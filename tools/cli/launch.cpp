@@ -38,8 +38,8 @@ int report(const launcher::Result& result) {
 
 }  // namespace
 
-int launch(const LaunchArguments& arguments) {
-  launcher::Options options{.ranks = arguments.ranks, .command = arguments.command};
+int launch(int ranks, const std::vector<std::string>& command) {
+  launcher::Options options{.ranks = ranks, .command = command};
   options.on_line = [](int rank, std::string_view line) {
     print_line(fmt::format("[rank {}] {}", rank, line));
   };

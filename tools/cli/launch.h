@@ -6,13 +6,8 @@
 
 namespace tarry::cli {
 
-struct LaunchArguments {
-  int ranks = 1;
-  std::vector<std::string> command;
-};
-
 // Gives the exit status: that of the rank which failed first, 128 + the signal after an interrupt,
 // and 127 or 126 for a program that is missing or cannot be run, as a shell does.
-int launch(const LaunchArguments& arguments);
+int launch(int ranks, const std::vector<std::string>& command);
 
 }  // namespace tarry::cli

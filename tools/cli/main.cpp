@@ -7,26 +7,42 @@ namespace {
 
 constexpr int kWrongCall = 2;
 
-void add_launch(CLI::App& app, int& status) {
-  const auto arguments = std::make_shared<tarry::cli::LaunchArguments>();
+using Words = std::vector<std::string>;
+
+// The words at the end of the command line that `option` took, as they were typed. Its own results
+// will not do: CLI11 splits a word such as "[2,3]" into a list.
+Words words_taken(const CLI::App& command, const CLI::Option* option, const Words& words) {
+  const auto count = std::count(command.parse_order().begin(), command.parse_order().end(), option);
+  return {words.end() - count, words.end()};
+}
+
+void add_launch(CLI::App& app, const Words& words, int& status) {
   CLI::App* launch = app.add_subcommand("launch", "Run a program as the ranks of one job");
-  launch->add_option("-n,--ranks", arguments->ranks, "How many ranks to start")
-      ->required()
-      ->check(CLI::Range(1, 1024));
-  launch->add_option("program", arguments->command, "The program and its arguments")->required();
+  const CLI::Option* ranks = launch->add_option("-n,--ranks", "How many ranks to start")
+                                 ->required()
+                                 ->check(CLI::Range(1, 1024));
+  const CLI::Option* program = launch->add_option("program", "The program and its arguments")
+                                   ->required()
+                                   ->expected(-1)
+                                   ->allow_extra_args()
+                                   ->take_all();
   launch->positionals_at_end();
   launch->footer("Example: tarry launch -n 2 -- ./train --steps 100");
-  launch->callback([arguments, &status] { status = tarry::cli::launch(*arguments); });
+  launch->callback([=, &words, &status] {
+    status = tarry::cli::launch(ranks->as<int>(), words_taken(*launch, program, words));
+  });
 }
 
 int run(int argc, char** argv) {
   CLI::App app("Tools for programs that use Tarry", "tarry");
   app.set_version_flag("--version", "tarry " TARRY_VERSION);
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);  // A minimum of one would hide the name of a mistyped subcommand.
   int status = 0;
-  add_launch(app, status);
+  const Words words(argv, argv + argc);
+  add_launch(app, words, status);
   try {
     app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError::Subcommand(1);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;
   }

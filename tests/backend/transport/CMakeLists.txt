@@ -1,0 +1,1 @@
+tarry_test(transport_test LIBRARIES tarry_test_support)

@@ -28,6 +28,7 @@ add_subdirectory(ir)
 add_subdirectory(backend)
 add_subdirectory(core)
 add_subdirectory(tools)
+include(TarryInstall)
 
 if(TARRY_BUILD_EXAMPLES)
   add_subdirectory(examples)

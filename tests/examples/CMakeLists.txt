@@ -1,0 +1,1 @@
+tarry_test(examples_test LIBRARIES tarry_test_support)

@@ -1,0 +1,108 @@
+// The whole library at once: the example's model, trained on one rank and on two.
+#include "examples/gpt.h"
+
+#include <cmath>
+
+#include "tests/support/ranks.h"
+
+namespace tarry::test {
+namespace {
+
+namespace dist = tarry::distributed;
+
+constexpr gpt::Config kTiny = {
+    .vocabulary = 31, .context = 12, .width = 32, .heads = 4, .blocks = 2};
+constexpr int64_t kBatch = 8;
+
+gpt::Model make_model(uint64_t seed) {
+  manual_seed(seed);
+  return gpt::Model(kTiny);
+}
+
+// Each row counts up in threes from a random start.
+Tensor batch_for(int step) {
+  manual_seed(step);
+  return (randint(kTiny.vocabulary, {kBatch, 1}) + 3 * arange(kTiny.context + 1)) %
+         kTiny.vocabulary;
+}
+
+Tensor share_of(const Tensor& batch) { return batch.chunk(world_size())[rank()]; }
+
+template <typename Forward>
+Tensor train_step(Forward& forward, optim::Optimizer& optimizer, const Tensor& batch) {
+  const Tensor loss = gpt::loss(forward(batch.slice(1, 0, -1)), batch.slice(1, 1));
+  optimizer.zero_grad();
+  loss.backward();
+  optimizer.step();
+  return loss.detach();
+}
+
+TEST(Gpt, DoesNotSeeTheFuture) {
+  const gpt::Model model = make_model(0);
+  const Tensor tokens = batch_for(0).slice(1, 1), changed = tokens.clone();
+  changed.select(1, 5).add_(1).remainder_(kTiny.vocabulary);
+  const Tensor moved = (model(tokens) - model(changed)).abs().amax({0, 2});
+  EXPECT_EQ(moved.slice(0, 0, 5).max().item<double>(), 0);
+  EXPECT_GT(moved.slice(0, 5).min().item<double>(), 0);
+}
+
+RANKS_TEST(Gpt, LossFalls, 2) {
+  dist::init_process_group();
+  const gpt::Model model = make_model(0);
+  dist::DistributedDataParallel ddp(model);
+  optim::AdamW optimizer(model->parameters(), 1e-2);
+  std::vector<Tensor> losses(60);
+  for (int step = 0; step < 60; ++step) {
+    losses[step] = train_step(ddp, optimizer, share_of(batch_for(step)));
+  }
+  EXPECT_NEAR(losses.front().item<double>(), std::log(kTiny.vocabulary), 0.5);
+  EXPECT_LT(losses.back().item<double>(), 0.1);
+}
+
+RANKS_TEST(Gpt, TwoRanksMatchOneOnTheJoinedBatch, 2) {
+  dist::init_process_group();
+  const gpt::Model alone = make_model(0), shared = make_model(rank());
+  dist::DistributedDataParallel ddp(shared);  // Gives rank 1 the weights of seed 0.
+  optim::AdamW alone_optimizer(alone->parameters()), shared_optimizer(shared->parameters());
+
+  for (int step = 0; step < 10; ++step) {
+    const Tensor batch = batch_for(step);
+    const Tensor expected = train_step(alone, alone_optimizer, batch);
+    const Tensor own = train_step(ddp, shared_optimizer, share_of(batch));
+    EXPECT_NEAR(dist::all_reduce(own, dist::ReduceOp::AVG).item<double>(), expected.item<double>(),
+                1e-4)
+        << "step " << step;
+  }
+  const auto expected = alone->named_parameters();
+  for (const auto& item : shared->named_parameters()) {
+    EXPECT_LT((*item - expected[item.key()]).abs().max().item<double>(), 1e-4) << item.key();
+  }
+}
+
+RANKS_TEST(Gpt, SteadyStepsCompileNothingAndBucketTheirGradients, 2) {
+  dist::init_process_group();
+  const gpt::Model model = make_model(0);
+  dist::DistributedDataParallel ddp(model);
+  optim::AdamW optimizer(model->parameters());
+  auto train = [&, step = 0](std::initializer_list<double> rates) mutable {
+    for (const double rate : rates) {
+      optimizer.param_groups()[0].options().set_lr(rate);
+      const Tensor loss = train_step(ddp, optimizer, share_of(batch_for(step++)));
+      if (rank() == 0 && step % 2 == 0) {
+        EXPECT_GT(loss.item<double>(), 0);
+      }
+    }
+    synchronize();
+    return stats();
+  };
+
+  const Stats warm = train({1e-3, 2e-3, 3e-3});
+  const Stats total = train({4e-3, 0, 1e-5, 1, 0.5});
+  const int64_t collectives = total.collectives - warm.collectives;
+  EXPECT_EQ(total.plans_compiled, warm.plans_compiled);
+  EXPECT_EQ(collectives, 5 * model->parameters().size());
+  EXPECT_LE(total.launches - warm.launches, collectives / 10);
+}
+
+}  // namespace
+}  // namespace tarry::test

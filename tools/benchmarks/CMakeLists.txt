@@ -1,0 +1,5 @@
+if(TARRY_BUILD_EXAMPLES)
+  add_executable(tarry_step tarry_step.cpp)
+  target_link_libraries(tarry_step PRIVATE tarry tarry_internal ${CMAKE_DL_LIBS})
+  set_target_properties(tarry_step PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()

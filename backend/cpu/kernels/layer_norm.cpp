@@ -30,8 +30,12 @@ struct Forward {
     for (int64_t row = begin; row < end; ++row) {
       const T* in = launch.data<T>(x) + row * n;
       T* out = launch.data<T>(y) + row * n;
-      // Two passes, because the mean square minus the squared mean cancels badly.
-      const T center = sum_over<T>(n, [&](auto at) HWY_ATTR { return at.load(in); }) / n;
+
+      // Measuring from the first element makes a constant row's mean exact.
+      const T first = n > 0 ? in[0] : 0;
+      const T center =
+          first + sum_over<T>(n, [&](auto at) HWY_ATTR { return at.load(in) - splat(first); }) / n;
+      // A second pass, because the mean square minus the squared mean cancels badly.
       const T squares = sum_over<T>(n, [&](auto at) HWY_ATTR {
         const Vector<T> deviation = at.load(in) - splat(center);
         return deviation * deviation;

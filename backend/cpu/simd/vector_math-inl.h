@@ -98,8 +98,7 @@ TARRY_LIBRARY_UNARY(F32, expm1, u10)
 TARRY_LIBRARY_UNARY(F64, expm1, u10)
 TARRY_LIBRARY_UNARY(F32, log, u10)
 TARRY_LIBRARY_UNARY(F64, log, u10)
-TARRY_LIBRARY_UNARY(F32, log1p, u10)
-TARRY_LIBRARY_UNARY(F64, log1p, u10)
+
 TARRY_LIBRARY_UNARY(F32, sin, u10)
 TARRY_LIBRARY_UNARY(F64, sin, u10)
 TARRY_LIBRARY_UNARY(F32, cos, u10)
@@ -108,6 +107,19 @@ TARRY_LIBRARY_UNARY(F32, tanh, u10)
 TARRY_LIBRARY_UNARY(F64, tanh, u10)
 TARRY_LIBRARY_BINARY(F32, pow, u10)
 TARRY_LIBRARY_BINARY(F64, pow, u10)
+
+namespace library {
+TARRY_LIBRARY_UNARY(F32, log1p, u10)
+TARRY_LIBRARY_UNARY(F64, log1p, u10)
+}  // namespace library
+
+// SLEEF's overflows on the largest numbers, to which the 1 adds nothing.
+template <Real V>
+HWY_INLINE V log1p(V a) {
+  const auto large = a > splat<hn::TFromV<V>>(1e30F);
+  const V result = library::log1p(a);
+  return hn::AllFalse(hn::DFromV<V>(), large) ? result : hn::IfThenElse(large, log(a), result);
+}
 
 // SLEEF's is undefined where the quotient overflows.
 template <Real V>

@@ -1,0 +1,193 @@
+// What a single small op cannot show: fusion, shared memory, long sums and the split over threads.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <random>
+
+#include "backend/cpu/cpu_device.h"
+#include "backend/cpu/kernels/philox.h"
+#include "ir/ops/ops.h"
+#include "ir/text.h"
+#include "tests/backend/cpu/machine.h"
+
+namespace tarry::backend::cpu {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+// Every input holds random numbers in [0, 4).
+Machine with_random_inputs(const std::string& text, std::vector<Scalar> scalars = {}) {
+  Machine machine(ir::parse_graph(text));
+  machine.set_scalars(std::move(scalars));
+  std::minstd_rand random(7);
+  for (const ir::Input& input : machine.graph().inputs) {
+    Numbers numbers(machine.graph().values[input.value].numel());
+    for (Number& number : numbers) number = random() * 0x1p-29L;
+    machine.set(input.value, numbers);
+  }
+  return machine;
+}
+
+TEST(CpuFusion, GivesTheBitsOfItsOpsRunOneByOne) {
+  for (const char* dtype : {"f16", "bf16", "f32", "f64"}) {
+    SCOPED_TRACE(dtype);
+    Machine machine = with_random_inputs(fmt::format(R"(
+        input %0: {0}[13, 91]
+        input %1: {0}[91, 13]
+        input %2: {0}[91]
+        %3 = mul %0, $0
+        %4 = add %3, %1{{[13, 91] [1, 13]}}
+        %5 = erf %4
+        %6 = lt %0, %2{{[13, 91] [0, 1]}}
+        %7 = where %6, %5, $0
+        %8 = mul %7, %4
+        %9: i32[13, 91] = cast %8
+        %10 = mul %9, $1
+        %11: {0}[13, 91], %12: bool[13, 91], %13: i32[13, 91] = fused %0, %1{{[13, 91] [1, 13]}}, %2{{[13, 91] [0, 1]}}, $0, $1 {{
+          r5: {0} = mul r0, r3
+          r6: {0} = add r5, r1
+          r7: {0} = erf r6
+          r8: bool = lt r0, r2
+          r9: {0} = where r8, r7, r3
+          r10: {0} = mul r9, r6
+          r11: i32 = cast r10
+          r12: i32 = mul r11, r4
+          yield r10, r8, r12
+        }}
+        output %11, %12, %13)",
+                                                     dtype),
+                                         {-0.7, 1000});
+    on_every_device([&](Device& device) {
+      machine.run(device);
+      EXPECT_EQ(machine.bytes(11), machine.bytes(8));
+      EXPECT_EQ(machine.bytes(12), machine.bytes(6));
+      EXPECT_EQ(machine.bytes(13), machine.bytes(10));
+    });
+  }
+}
+
+TEST(CpuFusion, ResultsMayOverwriteOperandsThatAreReadNoMore) {
+  for (const int count : {1, 128, 1100}) {
+    const std::string text = fmt::format(R"(
+        input %0: f32[{0}]
+        input %1: f32[{0}]
+        input %2: i32[{0}]
+        %3: f32[{0}], %4: f32[{0}], %5: f32[{0}] = fused %0, %1, %2, $0 {{
+          r4: f32 = cast r2
+          r5: f32 = mul r1, r3
+          r6: f32 = add r5, r4
+          r7: f32 = sqrt r6
+          r8: f32 = div r4, r7
+          r9: f32 = sub r0, r8
+          yield r9, r6, r4
+        }}
+        output %3, %4, %5)",
+                                         count);
+    Machine apart = with_random_inputs(text, {0.9});
+    Machine shared = with_random_inputs(text, {0.9});
+    for (const ir::ValueId operand : {0, 1, 2}) shared.overwrite(operand, operand + 3);
+    on_every_device([&](Device& device) {
+      apart.run(device);
+      shared.run(device);
+      for (const ir::ValueId result : {3, 4, 5}) {
+        EXPECT_EQ(shared.bytes(result), apart.bytes(result));
+      }
+    });
+  }
+}
+
+TEST(CpuFusion, AnElementsValueDoesNotDependOnItsPosition) {
+  for (const ir::OpDef* op : ir::builtin_ops()) {
+    if (op->pointwise.domain != ir::Domain::kReal || op->pointwise.arity != 1) continue;
+    Machine machine(
+        ir::parse_graph(fmt::format("input %0: f32[601]\n%1 = {} %0\noutput %1", op->name)));
+    machine.set(0, Numbers(601, 1.2345));
+    on_every_device([&](Device& device) {
+      machine.run(device);
+      EXPECT_THAT(machine.get(1), Each(machine.get(1)[0])) << op->name;
+    });
+  }
+}
+
+TEST(CpuUpdate, ReplacesOnlyTheViewedElementsOfAnEmptyValue) {
+  Machine machine(ir::parse_graph(R"(
+      input %0: i32[2, 2]
+      %1: i32[3, 3] = empty
+      %2: i32[3, 3] = update %1{[2, 2] [1, 3] + $0}, %0
+      output %2)"));
+  machine.set(0, {1, 2, 3, 4});
+  machine.set_scalars({4});
+  machine.run(*make_device(1));
+  EXPECT_THAT(machine.get(2), ElementsAre(-1, -1, -1, -1, 1, 3, -1, 2, 4));
+}
+
+TEST(CpuSum, StaysAccurateOverMillionsOfTerms) {
+  Machine machine(ir::parse_graph(R"(
+      %0: f32[1500001, 2] = copy $0
+      %1 = sum %0 dims=[0, 1]
+      %2 = sum %0 dims=[0]
+      output %1, %2)"));
+  machine.set_scalars({0.1});
+  on_every_device([&](Device& device) {
+    machine.run(device);
+    // Adding in order would be off by one part in twenty.
+    EXPECT_NEAR(machine.get(1)[0], 300000.2, 0.2);
+    for (const Number column : machine.get(2)) EXPECT_NEAR(column, 150000.1, 0.1);
+  });
+}
+
+// Each of these nodes is large enough to be split.
+TEST(CpuThreads, DoNotChangeAnyResult) {
+  Machine machine = with_random_inputs(R"(
+      input %0: i64[1000]
+      %1: f32[1000, 601] = normal $0, $0
+      %2 = mul %1, %1{[1000, 601] [1, 1000]}
+      %3 = sum %2 dims=[0, 1]
+      %4 = sum %2 dims=[0]
+      %5 = max %2 dims=[1]
+      %6 = argmax %2 dim=0
+      %7 = cumsum %2 dim=1
+      %8 = softmax %2
+      %9 = take %2, %0{[1000, 601] [1, 0]} dim=0
+      %10: f32[1000, 601] = update %9{[601, 500] [1, 601]}, %1{[601, 500] [500, 1]}
+      %11, %12, %13 = layer_norm %2, %4, %4, $1
+      %14, %15, %16 = layer_norm_backward %2, %4, %12, %13, %1
+      %17, %18 = cross_entropy %2, %0, $0
+      %19 = cross_entropy_backward %2, %0, $0, %18, %17
+      %20 = matmul %1{[32, 300] [601, 1]}, %2{[300, 700] [1, 601]}, %5{[32, 700] [0, 1]}
+      %21 = matmul %1{[2, 130, 70] [1, 1, 601]}, %2{[2, 70, 150] [0, 601, 1]}
+      %22, %23 = attention %1{[2, 90, 3, 32] [9000, 96, 32, 1]}, %2{[2, 90, 3, 32] [9000, 96, 32, 1]}, %8{[2, 90, 3, 32] [9000, 96, 32, 1]}, $1 causal=1
+      %24, %25, %26 = attention_backward %22, %22, %22, $1, %22, %23, %22 causal=1
+      output %26)",
+                                       {3, 0.01});
+  machine.run(*make_device(1));
+  std::vector<std::vector<std::byte>> alone;
+  for (ir::ValueId value = 0; value <= 26; ++value) alone.push_back(machine.bytes(value));
+  for (const int threads : {2, 3, 8}) {
+    machine.run(*make_device(threads));
+    for (ir::ValueId value = 0; value <= 26; ++value) {
+      EXPECT_EQ(std::memcmp(machine.bytes(value).data(), alone[value].data(), alone[value].size()),
+                0)
+          << "%" << value << " on " << threads << " threads";
+    }
+  }
+}
+
+// The vectors that Random123, the authors' implementation, ships in kat_vectors.
+TEST(Philox, GivesThePublishedAnswers) {
+  const auto words = [](PhiloxWords counter, uint64_t key) {
+    const auto [w0, w1, w2, w3] = philox(counter, key);
+    return std::vector{w0, w1, w2, w3};
+  };
+  EXPECT_THAT(words({0, 0, 0, 0}, 0), ElementsAre(0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8));
+  EXPECT_THAT(words({~0U, ~0U, ~0U, ~0U}, ~uint64_t{0}),
+              ElementsAre(0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd));
+  EXPECT_THAT(words({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0x299f31d0'a4093822),
+              ElementsAre(0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1));
+}
+
+}  // namespace
+}  // namespace tarry::backend::cpu

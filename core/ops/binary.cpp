@@ -34,6 +34,13 @@ Tensor compare(const ir::OpDef& op, const Operand& a, const Operand& b) {
   return pointwise(op, dtype, {rounded_to(dtype, a), rounded_to(dtype, b)});
 }
 
+// op(b, a). A contiguous first operand still gives a contiguous result, which view() may rely on.
+Tensor compare_reversed(const ir::OpDef& op, const Operand& a, const Operand& b) {
+  Tensor result = compare(op, b, a);
+  const bool a_leads = a.is_tensor() && a.tensor().sizes() == result.sizes();
+  return a_leads && a.tensor().is_contiguous() ? result.contiguous() : result;
+}
+
 Tensor bitwise(const ir::OpDef& op, const Operand& a, const Operand& b) {
   const ScalarType dtype = result_type({a, b});
   if (isFloatingType(dtype)) fail(call_name(), "is not defined for {}", ir::name_of(dtype));
@@ -118,7 +125,9 @@ Tensor formula::div(const Operand& a, const Operand& b) {
 }
 
 Tensor formula::trunc_divide(const Operand& a, const Operand& b) {
-  return pointwise(ops::div, division_type(a, b), {a, b}).trunc();
+  const Aligned operands(division_type(a, b), {a, b});
+  return with_gradient(kZeroGradient, operands,
+                       [&] { return dispatch(ops::div, operands).trunc(); });
 }
 
 Tensor formula::floor_divide(const Operand& a, const Operand& b) {
@@ -142,8 +151,9 @@ Tensor formula::remainder(const Operand& a, const Operand& b) {
 Tensor formula::pow(const Operand& a, const Operand& b) {
   const ScalarType dtype = result_type({a, b});
   check_not_bool(dtype);
-  return b.is_tensor() ? pointwise(ops::pow, dtype, {a, b})
-                       : power_of(a.tensor(), b.scalar(), dtype);
+  if (!b.is_tensor()) return power_of(a.tensor(), b.scalar(), dtype);
+  Tensor result = pointwise(ops::pow, dtype, {a, b});
+  return a.is_tensor() ? result : result.contiguous();
 }
 
 Tensor formula::maximum(const Operand& a, const Operand& b) { return promoted(ops::maximum, a, b); }
@@ -161,8 +171,8 @@ Tensor formula::eq(const Operand& a, const Operand& b) { return compare(ops::eq,
 Tensor formula::ne(const Operand& a, const Operand& b) { return compare(ops::ne, a, b); }
 Tensor formula::lt(const Operand& a, const Operand& b) { return compare(ops::lt, a, b); }
 Tensor formula::le(const Operand& a, const Operand& b) { return compare(ops::le, a, b); }
-Tensor formula::gt(const Operand& a, const Operand& b) { return compare(ops::lt, b, a); }
-Tensor formula::ge(const Operand& a, const Operand& b) { return compare(ops::le, b, a); }
+Tensor formula::gt(const Operand& a, const Operand& b) { return compare_reversed(ops::lt, a, b); }
+Tensor formula::ge(const Operand& a, const Operand& b) { return compare_reversed(ops::le, a, b); }
 
 Tensor formula::logical_and(const Operand& a, const Operand& b) {
   return pointwise(ops::bit_and, kBool, {a, b});

@@ -168,7 +168,7 @@ Tensor where(const Tensor& condition, const Scalar& self, const Scalar& other) {
 Tensor masked_fill(const Tensor& self, const Tensor& mask, const Scalar& value) {
   TARRY_CALL("masked_fill");
   check_fits(value, self.dtype());
-  return choose(mask, self.dtype(), value, self);
+  return choose(mask, self.dtype(), value, self).contiguous();
 }
 
 // Both forms measure from the nearer end, so that weights of 0 and 1 give the ends exactly.
@@ -177,9 +177,11 @@ Tensor lerp(const Tensor& self, const Tensor& end, const Scalar& weight) {
   check_lerp(self, end);
   const Tensor from = widened(self);
   const Tensor to = widened(end);
-  const double nearer = std::abs(weight.toDouble()) < 0.5 ? 0 : 1;
-  const Tensor origin = from * (1 - nearer) + to * nearer;
-  return (origin + (to - from) * (weight.toDouble() - nearer)).to(self.dtype());
+  const double w = weight.toDouble();
+  const bool is_near = std::abs(w) < 0.5;
+  const Tensor span = to - from;
+  const Tensor origin = where(full_like(span, is_near, kBool), from, to);
+  return (origin + span * (is_near ? w : w - 1)).to(self.dtype());
 }
 
 Tensor lerp(const Tensor& self, const Tensor& end, const Tensor& weight) {
@@ -195,12 +197,12 @@ Tensor lerp(const Tensor& self, const Tensor& end, const Tensor& weight) {
 
 Tensor tril(const Tensor& self, int64_t diagonal) {
   TARRY_CALL("tril");
-  return choose(diagonal_numbers(self) <= diagonal, self.dtype(), self, 0);
+  return choose(diagonal_numbers(self) <= diagonal, self.dtype(), self, 0).contiguous();
 }
 
 Tensor triu(const Tensor& self, int64_t diagonal) {
   TARRY_CALL("triu");
-  return choose(diagonal_numbers(self) >= diagonal, self.dtype(), self, 0);
+  return choose(diagonal_numbers(self) >= diagonal, self.dtype(), self, 0).contiguous();
 }
 
 Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {

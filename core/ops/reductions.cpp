@@ -99,7 +99,10 @@ Tensor wide_norm(const Tensor& x, double p, const Axes& axes) {
   if (p == 0) return axes.reduce(ops::sum, x.sign().abs() + x.isnan());
   if (p == 1) return axes.reduce(ops::sum, x.abs());
   if (std::isinf(p)) return axes.nonempty().reduce(p > 0 ? ops::max : ops::min, x.abs());
-  return root(axes.reduce(ops::sum, p == 2 ? x.square() : x.abs().pow(p)), p);
+  if (p == 2) return root(axes.reduce(ops::sum, x.square()), p);
+  // Below 1, the power's slope at zero is infinite, and must not reach the element.
+  const Tensor size = p < 1 ? where(x == 0, 0, x.abs()) : x.abs();
+  return root(axes.reduce(ops::sum, size.pow(p)), p);
 }
 
 // `all` is the least truth value and `any` the greatest. As in LibTorch, u8 stays u8.

@@ -1,0 +1,1 @@
+tarry_test(autograd_test)

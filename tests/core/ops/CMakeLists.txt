@@ -1,0 +1,1 @@
+tarry_test(ops_test)

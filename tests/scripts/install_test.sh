@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: install_test.sh BUILD_DIR CXX_COMPILER
+# usage: install_test.sh BUILD_DIR CXX_COMPILER GENERATOR
 # A strict C++17 project builds against an installed tree that has since moved, and trains with it.
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -11,7 +11,7 @@ expect 1 '' grep -rIlF -e "$root" -e "$PWD/installed" "$prefix"
 
 # The compiler would keep quiet about the headers if they counted as the system's.
 cp -r "$root/examples/standalone" consumer
-cmake -S consumer -B build -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$2" \
+cmake -S consumer -B build -G "$3" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$2" \
   -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON \
   -DCMAKE_CXX_FLAGS='-Wall -Wextra -Wpedantic -Werror'
 cmake --build build

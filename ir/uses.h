@@ -22,6 +22,13 @@ class Uses {
   // Whether the value's memory must keep it to the end: an output, or an input not donated.
   bool is_kept(ValueId value) const { return roles_[value] != Role::kExpendable; }
 
+  // The value that a kInPlace node is the last to need, and so could overwrite; otherwise kNone.
+  ValueId consumed_by(const Graph& graph, NodeId id) const {
+    if (!graph.nodes[id].op->has(kInPlace)) return kNone;
+    const ValueId base = graph.nodes[id].operands[0].value;
+    return !is_kept(base) && last_reader(base) == id ? base : kNone;
+  }
+
  private:
   enum class Role : uint8_t { kExpendable, kOutput, kBorrowedInput };
 

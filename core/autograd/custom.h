@@ -22,7 +22,8 @@ bool needs_backward(TensorList inputs);
 void attach_backward(TensorList inputs, TensorList outputs, BackwardFunction backward);
 
 // From a hook or a backward function: runs `callback` once, when the pass under way has accumulated
-// every gradient, under the call that began the pass. A pass that throws runs none.
+// every gradient, under the call that began the pass. A pass that throws runs none, and nor does
+// autograd::grad(), which accumulates nothing.
 void queue_callback(std::function<void()> callback);
 
 // Differs for each backward pass of the process; 0 outside any. With it a hook can tell whether it

@@ -262,7 +262,6 @@ autograd::variable_list autograd::grad(const variable_list& outputs, const varia
            "the outputs do not depend on input {}; pass allow_unused to permit it", i);
     }
   }
-  pass.finish();
   return gradients;
 }
 

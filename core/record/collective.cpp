@@ -26,7 +26,7 @@ Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
   recorder.append(op, arguments, attrs.pack(), declared, types);
   Issued issued{{}, std::make_shared<Ticket>()};
   for (const CellPtr& cell : recorder.tape().add_wait(types, issued.ticket)) {
-    issued.results.push_back(array_of(cell, cell->type.shape));
+    issued.results.push_back(whole_array(cell, cell->type.shape));
   }
   ++recorder.engine().counted().collectives;
   std::move(recorder).finish();

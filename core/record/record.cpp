@@ -40,7 +40,7 @@ Array record(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attr
   Recorder recorder(arguments);
   CellPtr cell = recorder.compute(op, arguments, attrs, declared);
   const IntArrayRef sizes = cell->type.shape;
-  Array result = array_of(std::move(cell), sizes);
+  Array result = whole_array(std::move(cell), sizes);
   std::move(recorder).finish();
   return result;
 }
@@ -53,7 +53,7 @@ std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments
   std::vector<Array> results;
   results.reserve(types.size());
   for (const ir::Type& type : types) {
-    results.push_back(array_of(recorder.tape().add_result(node, type), type.shape));
+    results.push_back(whole_array(recorder.tape().add_result(node, type), type.shape));
   }
   std::move(recorder).finish();
   return results;
@@ -61,7 +61,7 @@ std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments
 
 Array snapshot(const Array& source) {
   Recorder recorder({source});
-  Array result = array_of(recorder.dense_value(source), source.sizes);
+  Array result = whole_array(recorder.dense_value(source), source.sizes);
   std::move(recorder).finish();
   return result;
 }

@@ -89,7 +89,7 @@ CellPtr Recorder::copy_from_host(const Array& array, const DimVector& sizes) {
   return cell;
 }
 
-Array array_of(CellPtr cell, IntArrayRef sizes) {
+Array whole_array(CellPtr cell, IntArrayRef sizes) {
   Array array{std::make_shared<Storage>(), DimVector(sizes), ir::dense_strides(sizes)};
   array.storage->dtype = cell->type.dtype;
   array.storage->numel = ir::numel(sizes);

@@ -37,7 +37,7 @@ class Recorder {
 };
 
 // A new storage that holds `cell`, viewed whole.
-Array array_of(CellPtr cell, IntArrayRef sizes);
+Array whole_array(CellPtr cell, IntArrayRef sizes);
 
 // Where an escaped array's first element is.
 std::byte* host_address(const Array& array);

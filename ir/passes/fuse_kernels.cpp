@@ -52,9 +52,9 @@ class Fuser {
       if (!is_pointwise || !operand.is_plain()) close(producer);
     }
     if (node.is(ops::wait)) latest_wait_[id] = id;
-    if (node.op->has(kInPlace) && uses_.last_reader(node.operands[0].value) == id) {
+    if (const ValueId base = uses_.consumed_by(graph_, id); base != kNone) {
       // A reader that slid past this node would cost a copy of the whole value.
-      for (const NodeId reader : uses_.readers(node.operands[0].value)) close(reader);
+      for (const NodeId reader : uses_.readers(base)) close(reader);
     }
     if (is_pointwise) grow(id);
   }

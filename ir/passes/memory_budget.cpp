@@ -68,8 +68,8 @@ void MemoryBudget::find_buffers(const Graph& graph, const Uses& uses, const Slot
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
     // With another reader there may be a copy, depending on the order.
-    const ValueId base = node.op->has(kInPlace) ? node.operands[0].value : kNone;
-    const bool overwrites = base != kNone && !uses.is_kept(base) && uses.readers(base).size() == 1;
+    const ValueId base = uses.consumed_by(graph, id);
+    const bool overwrites = base != kNone && uses.readers(base).size() == 1;
     for (size_t i = 0; i < node.results.size(); ++i) {
       const ValueId result = node.results[i];
       place(result, node.is(ops::wait) ? node.operands[i].value : overwrites ? base : kNone);

@@ -25,8 +25,11 @@ class Prefetcher {
       const Bucket& bucket = slots_.buckets[slots_.slots[slot].bucket];
       if (!node.is(ops::all_gather) || slot != bucket.slots.back()) continue;
       const auto [previous, is_first] = previous_gather.try_emplace(class_of(graph_, node).group);
-      if (!is_first)
-        graph_.reasons.push_back({node.origin, try_prefetch(bucket, previous->second)});
+      const std::string_view refusal = is_first ? "not prefetched: it is its group's first gather"
+                                                : launch_at(bucket, previous->second);
+      graph_.reasons.push_back(
+          {node.origin, refusal.empty() ? "prefetched with the previous gather" : refusal});
+      if (!refusal.empty() && bucket.slots.size() > 1) launch_at(bucket, bucket.slots.front());
       previous->second = slot;
     }
     move_ahead(graph_, place_);
@@ -38,8 +41,8 @@ class Prefetcher {
     int64_t bytes;
   };
 
-  // Returns the reason for the outcome.
-  std::string_view try_prefetch(const Bucket& bucket, int32_t target) {
+  // Returns why not, or nothing.
+  std::string_view launch_at(const Bucket& bucket, int32_t target) {
     const NodeId point = slots_.slots[target].node;
     std::vector<NodeId> moves;
     int64_t bytes = 0;
@@ -60,7 +63,7 @@ class Prefetcher {
     for (const int32_t slot : bucket.slots) {
       graph_.nodes[slots_.slots[slot].node].proposal.want = target;
     }
-    return "prefetched with the previous all-gather";
+    return {};
   }
 
   bool is_ready(ValueId value, NodeId point) const {

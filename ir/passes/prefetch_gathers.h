@@ -3,6 +3,9 @@
 //
 // The scheduler alone cannot do this. In a sharded backward pass a reduce-scatter lies between two
 // gathers, and its slot, which the second gather's may not pass, comes only after that compute.
+//
+// A bucket that cannot rise that far rises to its own first slot. Left at its last one, it would
+// be split by any peer that does prefetch it, since they would agree on no move at all.
 #pragma once
 
 #include "ir/graph.h"

@@ -75,9 +75,9 @@ class Scheduler {
           node, [&](ValueId value) { add_edge(uses_.producer(value), slots_.ready_point(id)); });
       if (is_slot(node)) {
         add_edge(std::exchange(previous_slot, id), id);
-      } else if (node.op->has(kInPlace) && uses_.last_reader(node.operands[0].value) == id) {
+      } else if (const ValueId base = uses_.consumed_by(graph_, id); base != kNone) {
         // Passing a reader of the old value would cost a copy of all of it.
-        for (const NodeId reader : uses_.readers(node.operands[0].value)) add_edge(reader, id);
+        for (const NodeId reader : uses_.readers(base)) add_edge(reader, id);
       }
     }
     for (const Bucket& bucket : slots_.buckets) {

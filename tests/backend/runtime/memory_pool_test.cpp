@@ -1,0 +1,52 @@
+#include "backend/runtime/memory_pool.h"
+
+#include <gtest/gtest.h>
+
+#include "backend/cpu/cpu_device.h"
+
+namespace tarry::backend {
+namespace {
+
+using User = MemoryPool::User;
+
+TEST(MemoryPool, TheHostGetsABlockOnlyOnceItsPlanHasFinished) {
+  const auto pool = std::make_shared<MemoryPool>(cpu::make_device(1));
+  pool->plan_started(1);
+  const std::byte* block = pool->allocate(1000, User::kStream).get();
+  EXPECT_EQ(pool->allocate(1010, User::kStream).get(), block);
+  const Memory fresh = pool->allocate(1000, User::kHost);
+  EXPECT_NE(fresh.get(), block);
+  pool->plan_finished(1);
+  EXPECT_EQ(pool->allocate(1000, User::kHost).get(), block);
+  EXPECT_EQ(pool->peak_bytes(), 2048);
+}
+
+// Counts bytes and hands out none.
+class CountingDevice : public Device {
+ public:
+  std::byte* allocate(size_t bytes) override {
+    held += bytes;
+    return &byte_;
+  }
+  void deallocate(std::byte* /*memory*/, size_t bytes) noexcept override { held -= bytes; }
+  std::unique_ptr<Kernel> compile(const ir::Graph&, const ir::Node&) override { return nullptr; }
+  std::unique_ptr<Stream> create_stream(StreamRole /*role*/) override { return nullptr; }
+  Stream* caller_stream() override { return nullptr; }
+
+  size_t held = 0;
+
+ private:
+  std::byte byte_{};
+};
+
+TEST(MemoryPool, EverNewSizesDoNotPileUp) {
+  const auto device = std::make_shared<CountingDevice>();
+  auto pool = std::make_shared<MemoryPool>(device);
+  for (int64_t mib = 1; mib <= 200; ++mib) pool->allocate(mib << 20, User::kStream);
+  EXPECT_LE(device->held, 2 * pool->peak_bytes());
+  pool.reset();
+  EXPECT_EQ(device->held, 0);
+}
+
+}  // namespace
+}  // namespace tarry::backend

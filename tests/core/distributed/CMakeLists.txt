@@ -1,0 +1,1 @@
+tarry_test(distributed_tests LIBRARIES tarry_test_support)

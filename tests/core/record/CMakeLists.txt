@@ -1,0 +1,1 @@
+tarry_test(record_tests LIBRARIES tarry_test_support)

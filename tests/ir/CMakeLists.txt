@@ -1,0 +1,1 @@
+tarry_test(ir_tests)

@@ -1,6 +1,7 @@
 #include "backend/cpu/kernels/gemm.h"
 
 #include "backend/cpu/kernel.h"
+#include "backend/cpu/memory.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/kernels/gemm.cpp"
@@ -19,7 +20,7 @@ template <typename T>
 constexpr int64_t kPanelWidth = kTileVectors* kLanes<T>;
 
 // Terms that are summed before they are added to c.
-constexpr int64_t kSliceDepth = 256;
+constexpr int64_t kSliceDepth = 128;
 
 // The parts of the scratch. Together they fit the L2 cache.
 constexpr int64_t kPackedABytes = 128 << 10;
@@ -35,6 +36,7 @@ struct Panels {
   const T* data;
   int64_t row_stride;
   int64_t panel_stride;
+  Matrix<T> upcoming = {};  // The next panel where it lies in memory, if it should be prefetched.
 };
 
 template <typename T>
@@ -51,9 +53,10 @@ Panels<T> pack_panels(Matrix<T> b, int64_t depth, int64_t columns, T* to) {
 
 // ---- Tiles
 
-// Computes kRows rows of `tile`, which is at most kVectors wide and whose b is a panel.
+// Computes kRows rows of `tile`, which is at most kVectors wide and whose b is a panel. For each
+// term it also fetches one cache line from a row of `prefetch`, unless that is absent.
 template <typename T, int kRows, int kVectors>
-HWY_NOINLINE void multiply_tile(const Gemm<T>& tile) {
+HWY_NOINLINE void multiply_tile(const Gemm<T>& tile, Matrix<T> prefetch) {
   Vector<T> sums[kRows][kVectors];
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = splat(T{0});
@@ -61,6 +64,10 @@ HWY_NOINLINE void multiply_tile(const Gemm<T>& tile) {
   const T* a = tile.a.data;
   const T* b = tile.b.data;
   for (int64_t left = tile.k; left > 0; --left, a += tile.a.column_stride, b += tile.b.row_stride) {
+    if (prefetch.data != nullptr) {
+      __builtin_prefetch(prefetch.data, 0, 2);
+      prefetch.data += prefetch.row_stride;
+    }
     Vector<T> columns[kVectors];
 #pragma GCC unroll 4
     for (int j = 0; j < kVectors; ++j) columns[j] = load(b + j * kLanes<T>);
@@ -86,16 +93,17 @@ HWY_NOINLINE void multiply_tile(const Gemm<T>& tile) {
 }
 
 template <typename T, int kRows, int kVectors = kTileVectors>
-HWY_INLINE void multiply_vectors(const Gemm<T>& tile) {
+HWY_INLINE void multiply_vectors(const Gemm<T>& tile, Matrix<T> prefetch) {
   if constexpr (kVectors > 1) {
-    if (tile.n <= (kVectors - 1) * kLanes<T>) return multiply_vectors<T, kRows, kVectors - 1>(tile);
+    if (tile.n <= (kVectors - 1) * kLanes<T>)
+      return multiply_vectors<T, kRows, kVectors - 1>(tile, prefetch);
   }
-  multiply_tile<T, kRows, kVectors>(tile);
+  multiply_tile<T, kRows, kVectors>(tile, prefetch);
 }
 
 template <typename T, int kRows>
-HWY_INLINE void multiply_columns(const Gemm<T>& tile) {
-  if (tile.n % kLanes<T> == 0) return multiply_vectors<T, kRows>(tile);
+HWY_INLINE void multiply_columns(const Gemm<T>& tile, Matrix<T> prefetch) {
+  if (tile.n % kLanes<T> == 0) return multiply_vectors<T, kRows>(tile, prefetch);
   // The last vector would reach past the end of c's rows.
   T padded[kRows * kPanelWidth<T>] = {};
   Gemm<T> staged = {tile.m, tile.n, tile.k, tile.a, tile.b, padded, kPanelWidth<T>};
@@ -103,13 +111,16 @@ HWY_INLINE void multiply_columns(const Gemm<T>& tile) {
     pack_matrix(tile.addend, kRows, tile.n, padded, kPanelWidth<T>);
     staged.addend = staged.result();
   }
-  multiply_vectors<T, kRows>(staged);
+  multiply_vectors<T, kRows>(staged, prefetch);
   pack_matrix(staged.result(), kRows, tile.n, tile.c, tile.c_stride);
 }
 
 // Computes kRows rows of `gemm`, from `row` on, with `b` in place of its own.
 template <typename T, int kRows>
 void multiply_rows(const Gemm<T>& gemm, int64_t row, const Panels<T>& b) {
+  // The first few tiles each prefetch a column of cache lines.
+  const int64_t line = row / kTileRows * kCacheLine / sizeof(T);
+  const Matrix<T> prefetch = line < kPanelWidth<T> ? b.upcoming.from(0, line) : Matrix<T>();
   const T* panel = b.data;
   for (int64_t j = 0; j < gemm.n; j += kPanelWidth<T>, panel += b.panel_stride) {
     Gemm<T> tile = gemm.block(row, j, kRows, std::min(kPanelWidth<T>, gemm.n - j));
@@ -117,7 +128,7 @@ void multiply_rows(const Gemm<T>& gemm, int64_t row, const Panels<T>& b) {
       tile.k = std::min(kSliceDepth, gemm.k - start);
       tile.a = gemm.a.from(row, start);
       tile.b = {panel + start * b.row_stride, b.row_stride};
-      multiply_columns<T, kRows>(tile);
+      multiply_columns<T, kRows>(tile, prefetch);
       tile.addend = tile.result();
     }
   }
@@ -140,6 +151,16 @@ void multiply_panels(const Gemm<T>& gemm, const Panels<T>& b) {
 template <typename T>
 bool is_compact(int64_t rows, int64_t stride) {
   return rows * stride * static_cast<int64_t>(sizeof(T)) <= kPackedBBytes / 2;
+}
+
+// Up to `depth` terms of every element, added to those before `start`.
+template <typename T>
+Gemm<T> slice_of(Gemm<T> gemm, int64_t start, int64_t depth) {
+  gemm.k = std::min(depth, gemm.k - start);
+  gemm.a = gemm.a.from(0, start);
+  gemm.b = gemm.b.from(start, 0);
+  if (start > 0) gemm.addend = gemm.result();
+  return gemm;
 }
 
 // Computes a product whose b fits the scratch.
@@ -176,12 +197,8 @@ void multiply_blocks(const Gemm<T>& gemm, std::byte* scratch) {
       is_narrow ? std::max<int64_t>(1, kCapacity / width / kSliceDepth) * kSliceDepth : kSliceDepth;
   for (int64_t start = 0; start < gemm.k; start += depth) {
     for (int64_t j = 0; j < gemm.n; j += width) {
-      Gemm<T> block = gemm.block(0, j, gemm.m, std::min(width, gemm.n - j));
-      block.k = std::min(depth, gemm.k - start);
-      block.a = block.a.from(0, start);
-      block.b = block.b.from(start, 0);
-      if (start > 0) block.addend = block.result();
-      multiply_block(block, scratch);
+      multiply_block(slice_of(gemm, start, depth).block(0, j, gemm.m, std::min(width, gemm.n - j)),
+                     scratch);
     }
   }
 }
@@ -204,10 +221,34 @@ void multiply_transposed(const Gemm<T>& gemm, std::byte* scratch) {
   }
 }
 
+// Takes a large, row-major b one panel at a time. With few rows there is too little arithmetic to
+// make up for waiting on memory, so each panel is fetched while the one before is multiplied.
+template <typename T>
+void multiply_streaming(const Gemm<T>& gemm, std::byte* scratch) {
+  for (int64_t start = 0; start < gemm.k; start += kSliceDepth) {
+    const Gemm<T> slice = slice_of(gemm, start, kSliceDepth);
+    for (int64_t j = 0; j < gemm.n; j += kPanelWidth<T>) {
+      const Gemm<T> block = slice.block(0, j, gemm.m, std::min(kPanelWidth<T>, gemm.n - j));
+      Panels<T> b = pack_panels(block.b, block.k, block.n, reinterpret_cast<T*>(scratch));
+      if (j + 2 * kPanelWidth<T> <= gemm.n) {
+        b.upcoming = block.b.from(0, kPanelWidth<T>);
+      } else if (start + 2 * kSliceDepth <= gemm.k) {
+        b.upcoming = slice.b.from(kSliceDepth, 0);
+      }
+      multiply_panels(block, b);
+    }
+  }
+}
+
 template <typename T>
 void multiply_any(const Gemm<T>& gemm, std::byte* scratch) {
-  const bool few_rows = gemm.m <= 64 && gemm.m % kLanes<T> == 0 && gemm.n >= 8 * gemm.m;
-  if (few_rows && gemm.b.column_stride != 1) return multiply_transposed(gemm, scratch);
+  const bool few_rows = gemm.m > kTileRows && gemm.m <= 64 && gemm.n >= 8 * gemm.m;
+  if (few_rows && gemm.b.column_stride != 1 && gemm.m % kLanes<T> == 0) {
+    return multiply_transposed(gemm, scratch);
+  }
+  if (few_rows && gemm.b.column_stride == 1 && !is_compact<T>(gemm.k, gemm.b.row_stride)) {
+    return multiply_streaming(gemm, scratch);
+  }
   multiply_blocks(gemm, scratch);
 }
 

@@ -36,22 +36,18 @@ class Assembler {
     program_.outputs.push_back({slot, slots_[slot].width(), place});
   }
 
-  int32_t emit(Loop loop, ScalarType dtype, ArrayRef<int32_t> arguments) {
-    Instruction instruction = {.loop = loop, .result = add_slot(dtype, Kind::kRegister)};
-    for (size_t i = 0; i < instruction.arguments.size(); ++i) {
-      // Loops take three arguments, and ignore those that their op does not have.
-      const int32_t argument = arguments[std::min(i, arguments.size() - 1)];
-      Slot& slot = slots_[argument];
-      instruction.arguments[i] = argument;
-      instruction.steps[i] = slot.kind == Kind::kUniform ? 0 : kBlock * slot.width();
-      slot.last_reader = instruction.result;
+  // For arguments of `dtype`, not counting a condition.
+  int32_t apply(const ir::OpDef& op, ScalarType dtype, ArrayRef<int32_t> arguments) {
+    const ir::Yields yields = op.pointwise.yields;
+    if (yields == ir::Yields::kSame && isFloatingType(dtype)) {
+      return add({.chained = &op}, dtype, arguments);
     }
-    program_.instructions.push_back(instruction);
-    return instruction.result;
+    return add({.loop = find_loop(op, dtype)}, yields == ir::Yields::kBool ? kBool : dtype,
+               arguments);
   }
 
   int32_t cast(int32_t slot, ScalarType to) {
-    return emit(find_cast_loop(dtype(slot), to), to, slot);
+    return add({.loop = find_cast_loop(dtype(slot), to)}, to, slot);
   }
 
   int32_t widen(int32_t slot) {
@@ -64,6 +60,9 @@ class Assembler {
   }
 
   void finish(KernelBuilder& builder) {
+    for (size_t i = 0; i < operations_.size(); ++i) {
+      operations_[i].chained != nullptr ? emit_links(i) : emit_loop(operations_[i]);
+    }
     program_.scratch = builder.scratch(assign_homes());
     builder.add(std::move(program_));
   }
@@ -79,6 +78,77 @@ class Assembler {
 
     int32_t width() const { return static_cast<int32_t>(elementSize(dtype)); }
   };
+
+  // Has either a loop or an op to chain.
+  struct Operation {
+    Loop loop = nullptr;
+    const ir::OpDef* chained = nullptr;
+    int32_t result = kNone;
+    std::array<int32_t, 3> arguments = {};  // The last is repeated if the op has fewer.
+  };
+
+  int32_t add(Operation operation, ScalarType dtype, ArrayRef<int32_t> arguments) {
+    operation.result = add_slot(dtype, Kind::kRegister);
+    for (size_t i = 0; i < operation.arguments.size(); ++i) {
+      operation.arguments[i] = arguments[std::min(i, arguments.size() - 1)];
+      slots_[operation.arguments[i]].last_reader = operation.result;
+    }
+    operations_.push_back(operation);
+    return operation.result;
+  }
+
+  bool is_uniform(int32_t slot) const { return slots_[slot].kind == Kind::kUniform; }
+
+  void emit_loop(const Operation& operation) {
+    Instruction instruction = {operation.loop, operation.result, operation.arguments};
+    for (size_t i = 0; i < instruction.arguments.size(); ++i) {
+      const int32_t argument = instruction.arguments[i];
+      instruction.steps[i] = is_uniform(argument) ? 0 : kBlock * slots_[argument].width();
+    }
+    program_.instructions.push_back(instruction);
+  }
+
+  // Whether an operation is in the same chain as the one before it.
+  bool continues_chain(size_t index) const {
+    if (index == 0 || index == operations_.size()) return false;
+    const Operation& before = operations_[index - 1];
+    const Operation& operation = operations_[index];
+    return before.chained != nullptr && operation.chained != nullptr &&
+           dtype(before.result) == dtype(operation.result);
+  }
+
+  // Whether nothing reads an operation's result but the next link, which has it in registers.
+  bool stays_in_registers(size_t index) const {
+    if (!continues_chain(index + 1)) return false;
+    const int32_t result = operations_[index].result;
+    const Operation& next = operations_[index + 1];
+    const int32_t* arguments = next.arguments.data();
+    const int arity = next.chained->pointwise.arity;
+    return slots_[result].kind == Kind::kRegister && slots_[result].last_reader == next.result &&
+           std::count(arguments, arguments + arity, result) == 1 &&
+           (arity < 3 || arguments[2] != result);
+  }
+
+  void emit_links(size_t index) {
+    const Operation& operation = operations_[index];
+    const ScalarType type = dtype(operation.result);
+    const bool continues = continues_chain(index);
+    if (!continues) program_.instructions.push_back({.loop = find_chain_loop(type)});
+    std::vector<Link>& links = program_.instructions.back().links;
+
+    const int32_t held = continues ? operations_[index - 1].result : kNone;
+    const auto [a, b, c] = operation.arguments;
+    if (a != held && b != held) {
+      links.push_back({find_link(ir::ops::copy, type, {true, is_uniform(a)}), a});
+    }
+    const bool holds_second = a != held && b == held;
+    const int32_t other = holds_second ? a : b;
+    links.push_back({find_link(*operation.chained, type, {holds_second, is_uniform(other)}), other,
+                     c, is_uniform(c)});
+    if (!stays_in_registers(index)) {
+      links.push_back({find_store_link(type, !continues_chain(index + 1)), operation.result});
+    }
+  }
 
   int32_t add_slot(ScalarType dtype, Kind kind) {
     slots_.push_back({dtype, kind});
@@ -113,6 +183,7 @@ class Assembler {
 
   PointwiseProgram program_;
   SmallVector<Slot, 32> slots_;
+  SmallVector<Operation, 16> operations_;
 };
 
 class Lowering {
@@ -141,17 +212,17 @@ class Lowering {
       return assembler_.cast(argument(a, dtype), instruction.dtype);
     }
     if (op.pointwise.yields == ir::Yields::kSelected) {
-      return assembler_.emit(find_loop(op, dtype), dtype,
-                             {argument(a, kBool), argument(b, dtype), argument(c, dtype)});
+      return assembler_.apply(op, dtype,
+                              {argument(a, kBool), argument(b, dtype), argument(c, dtype)});
     }
 
     SmallVector<int32_t, 3> arguments;
     for (int i = 0; i < op.pointwise.arity; ++i) {
       arguments.push_back(assembler_.widen(argument(instruction.arguments[i], ir::wide(dtype))));
     }
-    const ScalarType wide = ir::wide(instruction.dtype);
-    const int32_t result = assembler_.emit(find_loop(op, ir::wide(dtype)), wide, arguments);
-    return wide == instruction.dtype ? result : assembler_.cast(result, instruction.dtype);
+    const int32_t result = assembler_.apply(op, ir::wide(dtype), arguments);
+    const bool rounds = isReducedFloatingType(instruction.dtype);
+    return rounds ? assembler_.cast(result, instruction.dtype) : result;
   }
 
   // The dtype of an instruction's tensor operands, or of its result if it has only scalars.

@@ -12,8 +12,7 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/kernels/pointwise_loops.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/simd/scalar_math-inl.h"
-#include "backend/cpu/simd/vector_math-inl.h"
+#include "backend/cpu/kernels/pointwise_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tarry::backend::cpu::HWY_NAMESPACE {
@@ -21,26 +20,6 @@ namespace {
 
 using ir::Domain;
 using ir::Yields;
-
-// Each row of the table as a type, whose apply() takes numbers or vectors.
-namespace rows {
-
-using namespace scalar_math;
-using namespace vector_math;
-
-#define TARRY_POINTWISE(name, arity, domain, yields, expression)                    \
-  struct name##_row {                                                               \
-    static constexpr Domain kDomain = Domain::domain;                               \
-    static constexpr Yields kYields = Yields::yields;                               \
-    template <typename A, typename B>                                               \
-    static HWY_INLINE auto apply(A a, [[maybe_unused]] B b, [[maybe_unused]] B c) { \
-      return (expression);                                                          \
-    }                                                                               \
-  };
-#include "ir/ops/pointwise.def"
-#undef TARRY_POINTWISE
-
-}  // namespace rows
 
 // Calls body(result, a, b, c) with the addresses of each block in turn.
 template <typename Result, typename A, typename B, typename Body>
@@ -55,18 +34,6 @@ HWY_INLINE void for_blocks(const Instruction& instruction, std::byte* const* slo
     body(result, reinterpret_cast<const A*>(a), reinterpret_cast<const B*>(b),
          reinterpret_cast<const B*>(c));
   }
-}
-
-// Arithmetic on reals.
-template <typename Row, typename T>
-void vector_loop(const Instruction& instruction, std::byte* const* slots, int64_t blocks) {
-  for_blocks<T, T, T>(instruction, slots, blocks,
-                      [](T* result, const T* a, const T* b, const T* c) HWY_ATTR {
-#pragma GCC unroll 4
-                        for (int64_t i = 0; i < kBlock; i += kLanes<T>) {
-                          store(Row::apply(load(a + i), load(b + i), load(c + i)), result + i);
-                        }
-                      });
 }
 
 // Integers, and ops that mix widths. These are exact, and the compiler vectorises them for each
@@ -90,7 +57,7 @@ Loop loop_of() {
   } else if constexpr (Row::kYields == Yields::kBool) {
     return lane_loop<Row, uint8_t, T, T>;
   } else if constexpr (kIsReal) {
-    return vector_loop<Row, T>;
+    return nullptr;  // These run in chains.
   } else {
     return lane_loop<Row, T, T, T>;
   }
@@ -165,11 +132,9 @@ Loop cast_loop(ScalarType from, ScalarType to) {
 }
 
 Loop op_loop(const ir::OpDef& op, ScalarType dtype) {
-#define TARRY_POINTWISE(name, ...) \
-  if (&op == &ir::ops::name) return loop_of<rows::name##_row>(dtype);
-#include "ir/ops/pointwise.def"
-#undef TARRY_POINTWISE
-  return nullptr;
+  Loop loop = nullptr;
+  visit_row(op, [&]<typename Row>(Row) { loop = loop_of<Row>(dtype); });
+  return loop;
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ class Interpreter {
 }  // namespace
 
 void PointwiseProgram::operator()(const Launch& launch) const {
-  const auto cost = static_cast<int64_t>(instructions.size() + homes.size()) * kTile;
+  const auto cost = static_cast<int64_t>(homes.size()) * kTile;
   launch.parallel_for(ceil_div(count, kTile), cost, [&](int64_t begin, int64_t end, int thread) {
     Interpreter(*this, launch, thread).run(begin * kTile, std::min(count, end * kTile));
   });

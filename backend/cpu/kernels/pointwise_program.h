@@ -10,7 +10,7 @@
 
 namespace tarry::backend::cpu {
 
-inline constexpr int64_t kTile = 8 * kBlock;
+inline constexpr int64_t kTile = 4 * kBlock;
 
 struct PointwiseProgram {
   // An operand or a result, and the slot through which instructions see it.

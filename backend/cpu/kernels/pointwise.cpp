@@ -129,6 +129,20 @@ class Assembler {
            (arity < 3 || arguments[2] != result);
   }
 
+  // A chain is too long for the CPU to overlap the cache misses of its loads by itself. Each dense
+  // input is prefetched instead, at points spread evenly over the operations.
+  void emit_prefetches(size_t index, std::vector<Link>& links) const {
+    const ScalarType type = dtype(operations_[index].result);
+    const auto& inputs = program_.dense_inputs;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_long = program_.count * inputs[i].width > 4 * kPrefetchBytes;
+      if (is_long && dtype(inputs[i].slot) == type &&
+          i * operations_.size() / inputs.size() == index) {
+        links.push_back({find_link(MemoryLink::kPrefetch, type), inputs[i].slot});
+      }
+    }
+  }
+
   void emit_links(size_t index) {
     const Operation& operation = operations_[index];
     const ScalarType type = dtype(operation.result);
@@ -136,6 +150,7 @@ class Assembler {
     if (!continues) program_.instructions.push_back({.loop = find_chain_loop(type)});
     std::vector<Link>& links = program_.instructions.back().links;
 
+    emit_prefetches(index, links);
     const int32_t held = continues ? operations_[index - 1].result : kNone;
     const auto [a, b, c] = operation.arguments;
     if (a != held && b != held) {
@@ -146,7 +161,9 @@ class Assembler {
     links.push_back({find_link(*operation.chained, type, {holds_second, is_uniform(other)}), other,
                      c, is_uniform(c)});
     if (!stays_in_registers(index)) {
-      links.push_back({find_store_link(type, !continues_chain(index + 1)), operation.result});
+      const MemoryLink store =
+          continues_chain(index + 1) ? MemoryLink::kStore : MemoryLink::kLastStore;
+      links.push_back({find_link(store, type), operation.result});
     }
   }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/cpu/kernels/pointwise_loops.h"
+#include "backend/cpu/memory.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/kernels/pointwise_chains.cpp"
@@ -54,6 +55,15 @@ struct Chain<T, std::index_sequence<kIndex...>> {
     if constexpr (!kIsLast) function_of(link + 1)(link + 1, slots, offset, held...);
   }
 
+  static void prefetch(const Link* link, std::byte* const* slots, int64_t offset,
+                       Register<kIndex>... held) {
+    const std::byte* ahead = slots[link->slot] + offset * sizeof(T) + kPrefetchBytes;
+#pragma GCC unroll 8
+    for (size_t line = 0; line < kElements * sizeof(T); line += kCacheLine)
+      __builtin_prefetch(ahead + line, 0, 2);
+    function_of(link + 1)(link + 1, slots, offset, held...);
+  }
+
   template <typename Row, bool kSlotIsFirst>
   static HWY_INLINE Vector<T> apply(Vector<T> held, const T* slot, const T* third) {
     const Vector<T> c = Row::kArity == 3 ? load(third) : held;
@@ -93,14 +103,13 @@ Link::Function op_link(const ir::OpDef& op, ScalarType dtype, LinkForm form) {
   return function;
 }
 
-template <typename T>
-Link::Function store_link_of(bool is_last) {
-  return reinterpret_cast<Link::Function>(is_last ? Chain<T>::template write<true>
-                                                  : Chain<T>::template write<false>);
-}
-
-Link::Function store_link(ScalarType dtype, bool is_last) {
-  return dtype == kFloat64 ? store_link_of<double>(is_last) : store_link_of<float>(is_last);
+Link::Function memory_link(MemoryLink kind, ScalarType dtype) {
+  const auto of = [kind]<typename T>(T) {
+    const typename Chain<T>::Function functions[] = {
+        Chain<T>::prefetch, Chain<T>::template write<false>, Chain<T>::template write<true>};
+    return reinterpret_cast<Link::Function>(functions[static_cast<size_t>(kind)]);
+  };
+  return dtype == kFloat64 ? of(double{}) : of(float{});
 }
 
 }  // namespace
@@ -112,7 +121,7 @@ namespace tarry::backend::cpu {
 
 HWY_EXPORT(chain_loop);
 HWY_EXPORT(op_link);
-HWY_EXPORT(store_link);
+HWY_EXPORT(memory_link);
 
 Loop find_chain_loop(ScalarType dtype) { return HWY_DYNAMIC_DISPATCH(chain_loop)(dtype); }
 
@@ -120,8 +129,8 @@ Link::Function find_link(const ir::OpDef& op, ScalarType dtype, LinkForm form) {
   return HWY_DYNAMIC_DISPATCH(op_link)(op, dtype, form);
 }
 
-Link::Function find_store_link(ScalarType dtype, bool is_last) {
-  return HWY_DYNAMIC_DISPATCH(store_link)(dtype, is_last);
+Link::Function find_link(MemoryLink kind, ScalarType dtype) {
+  return HWY_DYNAMIC_DISPATCH(memory_link)(kind, dtype);
 }
 
 }  // namespace tarry::backend::cpu

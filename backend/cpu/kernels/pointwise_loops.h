@@ -31,6 +31,10 @@ struct LinkForm {
   bool slot_is_uniform = false;
 };
 
+// The links that compute nothing. A prefetch is of its slot's elements kPrefetchBytes further on.
+enum class MemoryLink : uint8_t { kPrefetch, kStore, kLastStore };
+inline constexpr int64_t kPrefetchBytes = 4096;
+
 struct Instruction;
 
 // `slots` holds the address of each of the program's values in the current tile.
@@ -52,6 +56,6 @@ Loop find_cast_loop(ScalarType from, ScalarType to);
 // A chain begins with a `copy` from its slot, and ends with a last store.
 Loop find_chain_loop(ScalarType dtype);
 Link::Function find_link(const ir::OpDef& op, ScalarType dtype, LinkForm form);
-Link::Function find_store_link(ScalarType dtype, bool is_last);
+Link::Function find_link(MemoryLink kind, ScalarType dtype);
 
 }  // namespace tarry::backend::cpu

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 #include <random>
 
@@ -65,6 +66,57 @@ TEST(CpuFusion, GivesTheBitsOfItsOpsRunOneByOne) {
       EXPECT_EQ(machine.bytes(11), machine.bytes(8));
       EXPECT_EQ(machine.bytes(12), machine.bytes(6));
       EXPECT_EQ(machine.bytes(13), machine.bytes(10));
+    });
+  }
+}
+
+// A random program over tensors %0 to %2 and the scalar $0, written twice: as separate nodes, where
+// register rN is the value %N, and fused, where the results are %100, %101 and %102.
+std::string random_program(std::minstd_rand& random, const std::string& dtype, int length) {
+  const std::string_view binary[] = {"add", "sub", "mul", "div", "maximum", "minimum"};
+  const std::string_view unary[] = {"neg", "abs", "erf", "floor", "copy"};
+  const std::string type = dtype + "[4501]";
+  const std::string repeated = "%2{[4501] [0]}";
+  std::string nodes = fmt::format("input %0: {0}\ninput %1: {0}\ninput %2: {0}\n", type);
+  std::string body;
+  for (int result = 4; result < 4 + length; ++result) {
+    const bool is_unary = random() % 4 == 0;
+    const std::string_view op = is_unary ? unary[random() % 5] : binary[random() % 6];
+    nodes += fmt::format("%{}: {} = {}", result, type, op);
+    body += fmt::format("r{}: {} = {}", result, dtype, op);
+    for (int i = 0; i < (is_unary ? 1 : 2); ++i) {
+      const int from = random() % 2 == 0 ? result - 1 : random() % result;
+      const std::string operand = from == 3   ? "$0"
+                                  : from == 2 ? repeated
+                                              : fmt::format("%{}", from);
+      nodes += (i == 0 ? " " : ", ") + operand;
+      body += fmt::format("{} r{}", i == 0 ? "" : ",", from);
+    }
+    nodes += "\n";
+    body += "\n";
+  }
+  return fmt::format(
+      "{0}%100: {1}, %101: {1}, %102: {1} = fused %0, %1, {2}, $0 {{\n{3}yield r5, r9, r{4}\n}}",
+      nodes, type, repeated, body, 3 + length);
+}
+
+TEST(CpuFusion, MatchesSeparateOpsOnRandomPrograms) {
+  std::minstd_rand random(11);
+  for (int trial = 0; trial < 60; ++trial) {
+    const int length = 7 + trial % 20;
+    const std::string text =
+        random_program(random, std::array{"f32", "f64", "bf16"}[trial % 3], length);
+    SCOPED_TRACE(text);
+    Machine machine = with_random_inputs(text, {0.75});
+    on_every_device([&](Device& device) {
+      machine.run(device);
+      for (const auto& [fused, separate] : {std::pair{100, 5}, {101, 9}, {102, 3 + length}}) {
+        // Which of two NaNs an op passes on is up to the compiler.
+        EXPECT_TRUE(std::ranges::equal(
+            machine.get(fused), machine.get(separate),
+            [](auto a, auto b) { return a == b || (std::isnan(a) && std::isnan(b)); }))
+            << "%" << fused;
+      }
     });
   }
 }

@@ -1,4 +1,4 @@
-// Everything that Tarry takes from the environment. docs/settings.md describes each variable.
+// Everything that Tarry takes from the environment. docs/execution.md describes each variable.
 #pragma once
 
 #include <chrono>

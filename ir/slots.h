@@ -1,4 +1,4 @@
-// A graph's collectives as the agreement protocol sees them (docs/architecture.md).
+// A graph's collectives as the agreement protocol sees them (docs/agreement.md).
 //
 // Each collective leaves a slot, and slots never change order. The ranks may settle on launching a
 // collective at any slot of its window, so its operands are ready before the window and its wait

@@ -8,14 +8,14 @@ namespace tarry::backend {
 // Gives its own return address, as TARRY_CALL does.
 CallSite call_site();
 
-struct Call {
+struct Caller {
   CallSite site;
   int line;
 };
 
-Call call_through_public_header();
-Call call_through_standard_library();
-Call call_through_own_helper();
-Call call_without_lines();
+Caller call_through_public_header();
+Caller call_through_standard_library();
+Caller call_through_own_helper();
+Caller call_without_lines();
 
 }  // namespace tarry::backend

@@ -5,20 +5,20 @@
 namespace tarry::backend {
 namespace {
 
-Call own_helper() { return {outer_wrapper(), __LINE__}; }
+Caller own_helper() { return {outer_wrapper(), __LINE__}; }
 
 }  // namespace
 
-Call call_through_public_header() { return {outer_wrapper(), __LINE__}; }
+Caller call_through_public_header() { return {outer_wrapper(), __LINE__}; }
 
-Call call_through_standard_library() {
+Caller call_through_standard_library() {
   // A lambda that stays a function, whose debug information lies within that of its parent.
   const auto lambda = []() __attribute__((noinline)) {
-    return Call{std::invoke(call_site), __LINE__};
+    return Caller{std::invoke(call_site), __LINE__};
   };
   return lambda();
 }
 
-Call call_through_own_helper() { return own_helper(); }
+Caller call_through_own_helper() { return own_helper(); }
 
 }  // namespace tarry::backend

@@ -7,8 +7,8 @@
 namespace tarry::backend {
 namespace {
 
-void expect_line(Call call, const std::string& file) {
-  EXPECT_EQ(source_line(call.site), file + ":" + std::to_string(call.line));
+void expect_line(Caller caller, const std::string& file) {
+  EXPECT_EQ(source_line(caller.site), file + ":" + std::to_string(caller.line));
 }
 
 TEST(SourceLine, NamesTheFileAndLineOfTheCall) {

@@ -4,6 +4,6 @@ namespace tarry::backend {
 
 CallSite call_site() { return __builtin_return_address(0); }
 
-Call call_without_lines() { return {call_site(), __LINE__}; }
+Caller call_without_lines() { return {call_site(), __LINE__}; }
 
 }  // namespace tarry::backend

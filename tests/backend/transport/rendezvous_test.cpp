@@ -65,7 +65,8 @@ TEST(Rendezvous, NoDescriptorSurvivesExecOrTheJob) {
     auto joining = start(rank_of(0, 2));
     const auto second = join_job(rank_of(1, 2));
     const auto first = joining.get();
-    const auto transports = {first->connect(0, {0, 1}), second->connect(0, {0, 1})};
+    const auto created = first->connect(0, {0, 1});
+    const auto received = second->connect(0, {0, 1});
     for (const int file : numbers_in("/proc/self/fd")) {
       EXPECT_TRUE(before.contains(file) || (fcntl(file, F_GETFD) & FD_CLOEXEC) != 0) << file;
     }

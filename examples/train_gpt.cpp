@@ -1,6 +1,6 @@
 // Trains a byte-level GPT on any file, with each batch shared among the ranks.
 //
-//   tarry launch -n 2 -- train_gpt book.txt 400
+//   tarry launch -n 2 -- train_gpt book.txt 600
 //
 // This is plain sequential code. It picks no bucket size, places no wait and marks no step, and one
 // rank reads the loss when it likes: the compiler sees to the rest, and reports on it at the end.

@@ -59,24 +59,41 @@ RANKS_TEST(Gpt, LossFalls, 2) {
   EXPECT_LT(losses.back().item<double>(), 0.1);
 }
 
-RANKS_TEST(Gpt, TwoRanksMatchOneOnTheJoinedBatch, 2) {
+void expect_ranks_to_match_one(ScalarType dtype, const optim::AdamWOptions& options,
+                               double tolerance) {
   dist::init_process_group();
   const gpt::Model alone = make_model(0), shared = make_model(rank());
+  alone->to(dtype);
+  shared->to(dtype);
   dist::DistributedDataParallel ddp(shared);  // Gives rank 1 the weights of seed 0.
-  optim::AdamW alone_optimizer(alone->parameters()), shared_optimizer(shared->parameters());
+  optim::AdamW alone_optimizer(alone->parameters(), options);
+  optim::AdamW shared_optimizer(shared->parameters(), options);
+  const auto distance = [](const Tensor& a, const Tensor& b) {
+    return (a - b).abs().max().item<double>();
+  };
 
   for (int step = 0; step < 10; ++step) {
     const Tensor batch = batch_for(step);
     const Tensor expected = train_step(alone, alone_optimizer, batch);
     const Tensor own = train_step(ddp, shared_optimizer, share_of(batch));
-    EXPECT_NEAR(dist::all_reduce(own, dist::ReduceOp::AVG).item<double>(), expected.item<double>(),
-                1e-4)
-        << "step " << step;
+    EXPECT_LT(distance(dist::all_reduce(own, dist::ReduceOp::AVG), expected), tolerance) << step;
   }
   const auto expected = alone->named_parameters();
   for (const auto& item : shared->named_parameters()) {
-    EXPECT_LT((*item - expected[item.key()]).abs().max().item<double>(), 1e-4) << item.key();
+    EXPECT_LT(distance(*item, expected[item.key()]), tolerance) << item.key();
+    // AdamW hardly notices a gradient's scale, so a sum in place of the mean shows best here.
+    EXPECT_LT(distance(item->grad(), expected[item.key()].grad()), tolerance) << item.key();
   }
+}
+
+// Softmax cancels the keys' bias, so its gradient is only rounding error, near 1e-10 in f32. AdamW
+// divides that by eps, and the default of 1e-8 would walk the bias by 1e-4, as it does in PyTorch.
+RANKS_TEST(Gpt, TwoRanksMatchOneOnTheJoinedBatch, 2) {
+  expect_ranks_to_match_one(kFloat32, optim::AdamWOptions().eps(1e-6), 1e-4);
+}
+
+RANKS_TEST(Gpt, TwoRanksMatchOneInDoubleWithTheDefaultEps, 2) {
+  expect_ranks_to_match_one(kFloat64, optim::AdamWOptions(), 1e-10);
 }
 
 RANKS_TEST(Gpt, SteadyStepsCompileNothingAndBucketTheirGradients, 2) {

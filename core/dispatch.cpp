@@ -10,10 +10,13 @@ namespace {
 using Arguments = SmallVector<Argument, 3>;
 
 Arguments arguments_for(Operands operands) {
-  Arguments arguments;
-  for (const Operand& operand : operands) {
-    arguments.push_back(operand.is_tensor() ? Argument(array_of(operand.tensor()))
-                                            : Argument(operand.scalar()));
+  Arguments arguments(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].is_tensor()) {
+      arguments[i].array = &array_of(operands[i].tensor());
+    } else {
+      arguments[i].scalar = operands[i].scalar();
+    }
   }
   return arguments;
 }

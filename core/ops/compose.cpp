@@ -4,6 +4,21 @@
 
 namespace tarry::core {
 
+namespace {
+
+bool is_aligned(ScalarType dtype, Operands operands) {
+  const Array* previous = nullptr;
+  for (const Operand& operand : operands) {
+    if (!operand.is_tensor()) continue;
+    const Array& array = array_of(operand.tensor());
+    if (array.dtype() != dtype || (previous && array.sizes != previous->sizes)) return false;
+    previous = &array;
+  }
+  return true;
+}
+
+}  // namespace
+
 Aligned::Aligned(ScalarType dtype, Operands operands, size_t first_converted)
     : count_(operands.size()) {
   IntArrayRef sizes;
@@ -30,6 +45,11 @@ Aligned::Aligned(ScalarType dtype, Operands operands, size_t first_converted)
     }
     if (needs_expanding) operand = adjusted_[i] = operand.tensor().expand(sizes);
   }
+}
+
+Tensor pointwise(const ir::OpDef& op, ScalarType dtype, Operands operands) {
+  if (is_aligned(dtype, operands)) return dispatch(op, operands);
+  return dispatch(op, Aligned(dtype, operands));
 }
 
 Tensor filled(IntArrayRef sizes, const Scalar& value, ScalarType dtype) {

@@ -27,9 +27,7 @@ class Aligned {
 };
 
 // Applies a pointwise primitive in `dtype`.
-inline Tensor pointwise(const ir::OpDef& op, ScalarType dtype, Operands operands) {
-  return dispatch(op, Aligned(dtype, operands));
-}
+Tensor pointwise(const ir::OpDef& op, ScalarType dtype, Operands operands);
 
 // The value in every element of a new, contiguous tensor.
 Tensor filled(IntArrayRef sizes, const Scalar& value, ScalarType dtype);

@@ -103,6 +103,7 @@ Tensor& Tensor::zero_() const {
   return fill_(0);
 }
 
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a copy may overlap its source.
 Tensor& Tensor::operator=(const Tensor& source) && {
   TARRY_CALL("copy_");
   copy_(source);

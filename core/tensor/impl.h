@@ -25,7 +25,7 @@ enum class ViewKind : uint8_t {
 };
 
 struct TensorImpl {
-  explicit TensorImpl(Array data) : array(std::move(data)) {}
+  explicit TensorImpl(Array&& data) : array(std::move(data)) {}
 
   Array array;
 

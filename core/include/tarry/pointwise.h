@@ -17,8 +17,10 @@ namespace tarry {
   Tensor name(const Tensor& self, const Tensor& other); \
   Tensor name(const Tensor& self, const Scalar& other); \
   Tensor name(const Scalar& self, const Tensor& other);
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is part of a name.
 #define TARRY_COMPARISON(name, symbol) TARRY_BINARY(operator symbol)
 #define TARRY_ARITHMETIC(name, symbol, assigning) TARRY_BINARY(operator symbol)
+// NOLINTEND(bugprone-macro-parentheses)
 TARRY_PREDICATE_OPS(TARRY_PREDICATE)
 TARRY_UNARY_OPS(TARRY_UNARY)
 TARRY_BINARY_OPS(TARRY_BINARY)

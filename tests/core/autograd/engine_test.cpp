@@ -36,6 +36,7 @@ TEST(Backward, AccumulatesIntoOneTensorOfItsOwn) {
   const Tensor y = variable({0, 0});
   EXPECT_FALSE(x.grad().defined());
   (x + y).sum().backward();
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a second handle is the point.
   const Tensor handle = x.grad();
   EXPECT_TRUE(handle.is_contiguous());
   (x * x).backward(tensor({1, 10}));
@@ -123,6 +124,7 @@ TEST(Tracking, AViewCanBecomeALeaf) {
 
 TEST(Tracking, SetDataKeepsTheLeaf) {
   const Tensor x = variable({1});
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a second handle is the point.
   const Tensor handle = x;
   x.set_data(tensor({3.0, 4.0}, kFloat64));
   handle.square().sum().backward();

@@ -65,6 +65,14 @@ struct Launch {
     };
     pool.run(ceil_div(count, grain), std::cref(run_task));
   }
+
+  // The same, but calls body(item, thread) for each item.
+  template <typename Body>
+  void parallel_each(int64_t count, int64_t cost, const Body& body) const {
+    parallel_for(count, cost, [&](int64_t begin, int64_t end, int thread) {
+      for (int64_t item = begin; item < end; ++item) body(item, thread);
+    });
+  }
 };
 
 using Step = std::function<void(const Launch&)>;

@@ -212,13 +212,11 @@ void build_attention(KernelBuilder& builder) {
   visit_wide_real(logsumexp.dtype, [&]<typename T>(T) {
     builder.add([=](const Launch& launch) {
       const int64_t blocks = ceil_div(problem.queries, kQueries);
-      launch.parallel_for(problem.batches * problem.heads * blocks, problem.cost_of_block(),
-                          [&](int64_t begin, int64_t end, int thread) {
-                            for (int64_t i = begin; i < end; ++i) {
-                              Block<T>(problem, launch, thread, i / blocks, i % blocks * kQueries)
-                                  .forward(out, logsumexp);
-                            }
-                          });
+      launch.parallel_each(problem.batches * problem.heads * blocks, problem.cost_of_block(),
+                           [&](int64_t i, int thread) {
+                             Block<T>(problem, launch, thread, i / blocks, i % blocks * kQueries)
+                                 .forward(out, logsumexp);
+                           });
     });
   });
 }
@@ -244,15 +242,12 @@ void build_attention_backward(KernelBuilder& builder) {
   visit_wide_real(logsumexp.dtype, [&]<typename T>(T) {
     builder.add([=](const Launch& launch) {
       const int64_t cost = 2 * ceil_div(problem.queries, kQueries) * problem.cost_of_block();
-      launch.parallel_for(problem.batches * problem.heads, cost,
-                          [&](int64_t begin, int64_t end, int thread) {
-                            for (int64_t head = begin; head < end; ++head) {
-                              for (int64_t first = 0; first < problem.queries; first += kQueries) {
-                                Block<T>(problem, launch, thread, head, first)
-                                    .backward(out, logsumexp, d_out, d_q, d_k, d_v);
-                              }
-                            }
-                          });
+      launch.parallel_each(problem.batches * problem.heads, cost, [&](int64_t head, int thread) {
+        for (int64_t first = 0; first < problem.queries; first += kQueries) {
+          Block<T>(problem, launch, thread, head, first)
+              .backward(out, logsumexp, d_out, d_q, d_k, d_v);
+        }
+      });
     });
   });
 }

@@ -136,9 +136,8 @@ void build_layer_norm_backward(KernelBuilder& builder) {
   visit_wide_real(backward.x.dtype, [&]<typename T>(T) {
     builder.add([backward, groups](const Launch& launch) {
       const int64_t cost = kGroupRows * backward.axis.length * kCostPerElement;
-      launch.parallel_for(groups, cost, [&](int64_t begin, int64_t end, int) {
-        for (int64_t group = begin; group < end; ++group) backward.run_group<T>(launch, group);
-      });
+      launch.parallel_each(groups, cost,
+                           [&](int64_t group, int) { backward.run_group<T>(launch, group); });
     });
   });
   if (groups > 1) {

@@ -65,20 +65,18 @@ class Matmul {
     const int64_t across = ceil_div(c_.columns, block_columns_);
     const int64_t blocks = across * ceil_div(c_.rows, block_rows_);
     const int64_t cost = block_rows_ * block_columns_ * ceil_div(a_.columns, kTermsPerAddition);
-    launch.parallel_for(batches_.count() * blocks, cost,
-                        [&](int64_t begin, int64_t end, int thread) {
-                          for (int64_t item = begin; item < end; ++item) {
-                            const int64_t row = item % blocks / across * block_rows_;
-                            const int64_t column = item % across * block_columns_;
-                            compute(product<T>(launch, item / blocks)
-                                        .block(row, column, std::min(block_rows_, c_.rows - row),
-                                               std::min(block_columns_, c_.columns - column)),
-                                    launch.data(scratch_, thread));
-                          }
-                        });
+    launch.parallel_each(batches_.count() * blocks, cost, [&](int64_t item, int thread) {
+      const int64_t row = item % blocks / across * block_rows_;
+      const int64_t column = item % across * block_columns_;
+      compute(product<T>(launch, item / blocks)
+                  .block(row, column, std::min(block_rows_, c_.rows - row),
+                         std::min(block_columns_, c_.columns - column)),
+              launch.data(scratch_, thread));
+    });
   }
 
  private:
+  // BLAS earns back its packing only when every side is long.
   bool prefers_blas() const {
     constexpr int64_t kMinSide = 512;
     if (!a_.suits_blas() || !b_.suits_blas() || !c_.suits_blas()) return false;

@@ -52,12 +52,11 @@ void lane_loop(const Instruction& instruction, std::byte* const* slots, int64_t 
 template <typename Row, typename T>
 Loop loop_of() {
   constexpr bool kIsReal = std::is_floating_point_v<T>;
-  if constexpr (Row::kDomain == (kIsReal ? Domain::kBits : Domain::kReal)) {
+  constexpr bool kIsChained = kIsReal && Row::kYields == Yields::kSame;
+  if constexpr (kIsChained || Row::kDomain == (kIsReal ? Domain::kBits : Domain::kReal)) {
     return nullptr;
   } else if constexpr (Row::kYields == Yields::kBool) {
     return lane_loop<Row, uint8_t, T, T>;
-  } else if constexpr (kIsReal) {
-    return nullptr;  // These run in chains.
   } else {
     return lane_loop<Row, T, T, T>;
   }

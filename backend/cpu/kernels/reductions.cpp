@@ -98,20 +98,18 @@ Step fold_step(Place x, Place result, Axis axis, int64_t piece) {
     const int64_t pieces = ceil_div(axis.length, piece);
     const int64_t strips = ceil_div(axis.inner, kStripWidth);
     const int64_t cost = piece * std::min(axis.inner, kStripWidth);
-    launch.parallel_for(axis.outer * pieces * strips, cost, [&](int64_t begin, int64_t end, int) {
-      for (int64_t item = begin; item < end; ++item) {
-        const int64_t row = item / strips;
-        const int64_t column = item % strips * kStripWidth;
-        const int64_t start = row % pieces * piece;
-        const int64_t length = std::min(piece, axis.length - start);
-        const T* from = launch.data<T>(x) + (row / pieces * axis.length + start) * axis.inner;
-        T* to = launch.data<T>(result) + row * axis.inner + column;
-        if (axis.inner == 1) {
-          *to = fold_run<Op>(from, length);
-        } else {
-          const int64_t width = std::min(kStripWidth, axis.inner - column);
-          fold_rows<Op>(from + column, length, axis.inner, width, to);
-        }
+    launch.parallel_each(axis.outer * pieces * strips, cost, [&](int64_t item, int) {
+      const int64_t row = item / strips;
+      const int64_t column = item % strips * kStripWidth;
+      const int64_t start = row % pieces * piece;
+      const int64_t length = std::min(piece, axis.length - start);
+      const T* from = launch.data<T>(x) + (row / pieces * axis.length + start) * axis.inner;
+      T* to = launch.data<T>(result) + row * axis.inner + column;
+      if (axis.inner == 1) {
+        *to = fold_run<Op>(from, length);
+      } else {
+        const int64_t width = std::min(kStripWidth, axis.inner - column);
+        fold_rows<Op>(from + column, length, axis.inner, width, to);
       }
     });
   };

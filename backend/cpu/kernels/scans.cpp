@@ -23,13 +23,11 @@ void for_strips(const Launch& launch, const Axis& axis, const Scan& scan) {
   constexpr int64_t kCostPerElement = 16;
   const int64_t strips = ceil_div(axis.inner, kStripWidth);
   const int64_t cost = axis.length * std::min(axis.inner, kStripWidth) * kCostPerElement;
-  launch.parallel_for(axis.outer * strips, cost, [&](int64_t begin, int64_t end, int) {
-    for (int64_t item = begin; item < end; ++item) {
-      const int64_t outer = item / strips;
-      const int64_t column = item % strips * kStripWidth;
-      scan(Strip{outer * axis.length * axis.inner + column, outer * axis.inner + column,
-                 std::min(kStripWidth, axis.inner - column)});
-    }
+  launch.parallel_each(axis.outer * strips, cost, [&](int64_t item, int) {
+    const int64_t outer = item / strips;
+    const int64_t column = item % strips * kStripWidth;
+    scan(Strip{outer * axis.length * axis.inner + column, outer * axis.inner + column,
+               std::min(kStripWidth, axis.inner - column)});
   });
 }
 

@@ -87,9 +87,7 @@ void add_rows(KernelBuilder& builder, const Body& body) {
   visit_wide_real(x.dtype, [&](auto zero) {
     builder.add([=](const Launch& launch) {
       const int64_t cost = axis.length * kCostPerElement;
-      launch.parallel_for(axis.outer, cost, [&](int64_t begin, int64_t end, int) {
-        for (int64_t row = begin; row < end; ++row) body(zero, launch, row);
-      });
+      launch.parallel_each(axis.outer, cost, [&](int64_t row, int) { body(zero, launch, row); });
     });
   });
 }

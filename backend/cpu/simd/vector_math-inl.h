@@ -175,8 +175,8 @@ HWY_INLINE V minimum(V a, V b) {
   return hn::IfThenElse(hn::Or(a < b, hn::IsNaN(a)), a, b);
 }
 
-// ---- Inline, because softmax and GELU spend their time here. Both are within 2 ulp, and their
-// coefficients are minimax fits.
+// ---- Inline, because softmax and GELU spend their time here. The polynomials are minimax fits,
+// which keep exp within 1 ulp and erf within 3.
 
 // Coefficients run from the highest power down.
 template <typename... Rest>

@@ -59,8 +59,11 @@ RANKS_TEST(Gpt, LossFalls, 2) {
   EXPECT_LT(losses.back().item<double>(), 0.1);
 }
 
+enum class Compare { kResults, kResultsAndWeights };
+
+// The results are each step's loss, and the last gradients and predictions.
 void expect_ranks_to_match_one(ScalarType dtype, const optim::AdamWOptions& options,
-                               double tolerance) {
+                               double tolerance, Compare compare) {
   dist::init_process_group();
   const gpt::Model alone = make_model(0), shared = make_model(rank());
   alone->to(dtype);
@@ -78,22 +81,29 @@ void expect_ranks_to_match_one(ScalarType dtype, const optim::AdamWOptions& opti
     const Tensor own = train_step(ddp, shared_optimizer, share_of(batch));
     EXPECT_LT(distance(dist::all_reduce(own, dist::ReduceOp::AVG), expected), tolerance) << step;
   }
+  const Tensor tokens = batch_for(10).slice(1, 1);
+  EXPECT_LT(distance(shared(tokens), alone(tokens)), tolerance);
   const auto expected = alone->named_parameters();
   for (const auto& item : shared->named_parameters()) {
-    EXPECT_LT(distance(*item, expected[item.key()]), tolerance) << item.key();
+    if (compare == Compare::kResultsAndWeights) {
+      EXPECT_LT(distance(*item, expected[item.key()]), tolerance) << item.key();
+    }
     // AdamW hardly notices a gradient's scale, so a sum in place of the mean shows best here.
     EXPECT_LT(distance(item->grad(), expected[item.key()].grad()), tolerance) << item.key();
   }
 }
 
-// Softmax cancels the keys' bias, so its gradient is only rounding error, near 1e-10 in f32. AdamW
-// divides that by eps, and the default of 1e-8 would walk the bias by 1e-4, as it does in PyTorch.
 RANKS_TEST(Gpt, TwoRanksMatchOneOnTheJoinedBatch, 2) {
-  expect_ranks_to_match_one(kFloat32, optim::AdamWOptions().eps(1e-6), 1e-4);
+  expect_ranks_to_match_one(kFloat32, optim::AdamWOptions(), 1e-4, Compare::kResults);
 }
 
-RANKS_TEST(Gpt, TwoRanksMatchOneInDoubleWithTheDefaultEps, 2) {
-  expect_ranks_to_match_one(kFloat64, optim::AdamWOptions(), 1e-10);
+// Softmax cancels the keys' bias, so its gradient is only rounding error, near 1e-10 in f32. AdamW
+// divides that by eps, and the default of 1e-8 walks the bias by 1e-4, as it does in PyTorch. So
+// weights can be compared only with a larger eps or a smaller rounding error.
+RANKS_TEST(Gpt, SoDoTheirWeightsWhereRoundingErrorDoesNotDriveThem, 2) {
+  expect_ranks_to_match_one(kFloat32, optim::AdamWOptions().eps(1e-6), 1e-4,
+                            Compare::kResultsAndWeights);
+  expect_ranks_to_match_one(kFloat64, optim::AdamWOptions(), 1e-10, Compare::kResultsAndWeights);
 }
 
 RANKS_TEST(Gpt, SteadyStepsCompileNothingAndBucketTheirGradients, 2) {

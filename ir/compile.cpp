@@ -8,6 +8,7 @@
 #include "ir/passes/prefetch_gathers.h"
 #include "ir/passes/schedule.h"
 #include "ir/passes/simplify.h"
+#include "ir/passes/unpin_buckets.h"
 #include "ir/verify.h"
 
 namespace tarry::ir {
@@ -27,6 +28,7 @@ constexpr Pass kPasses[] = {
      [](Graph& graph, const CompileOptions& options) {
        bucket_collectives(graph, {options.link.bucket_bytes(), options.overlap_bytes / 4});
      }},
+    {"unpin_buckets", true, [](Graph& graph, const CompileOptions&) { unpin_buckets(graph); }},
     {"prefetch_gathers", true,
      [](Graph& graph, const CompileOptions& options) {
        prefetch_gathers(graph, {options.overlap_bytes / 2});

@@ -1,5 +1,4 @@
-// The pipeline: simplify, fuse kernels, bucket collectives, prefetch gathers, schedule, plan
-// memory.
+// The pipeline of passes, from a recorded graph to a plan.
 #pragma once
 
 #include "ir/link.h"

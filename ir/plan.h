@@ -9,8 +9,9 @@ namespace tarry::ir {
 struct Block {
   enum class Kind : uint8_t {
     kInput,   // An input's own memory.
-    kPooled,  // May outlive the plan: outputs, their buckets, and buffers still in flight.
-    kArena,   // All temporaries.
+    kPooled,  // May outlive the plan: outputs, their buckets, and buffers still in flight. Also the
+              // very large.
+    kArena,   // All other temporaries.
   };
   struct Tenant {
     ValueId value = kNone;

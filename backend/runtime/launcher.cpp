@@ -43,7 +43,7 @@ Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int
       {.veto = [this, run, slots, point] { return veto(*run, slots, point); },
        .done =
            [this, run, slots](const std::optional<std::string>& error) {
-             const FaultPtr fault = error ? fail_job(*error) : nullptr;
+             const FaultPtr fault = error ? fail_job(*error, *run, slots[0]) : nullptr;
              for (const int32_t slot : slots) run->publish_collective(slot, fault);
              run->finish_part();
            }});
@@ -71,7 +71,7 @@ std::optional<std::string> Launcher::veto(Run& run, const std::vector<int32_t>& 
   return std::nullopt;
 }
 
-void Launcher::abort(const std::string& reason) {
+void Launcher::abort(const std::string& reason, Run& run, int32_t slot) {
   std::vector<OutcomePtr> drained;
   {
     const std::lock_guard lock(mutex_);
@@ -83,15 +83,21 @@ void Launcher::abort(const std::string& reason) {
     }
   }
   for (const OutcomePtr& outcome : drained) progress_.await(*outcome);
-  fail_job(reason);
+  fail_job(reason, run, slot);
 }
 
-FaultPtr Launcher::fail_job(const std::string& reason) {
+FaultPtr Launcher::fail_job(const std::string& reason, Run& run, int32_t slot) {
   const std::lock_guard lock(mutex_);
-  if (!failure_) {
-    control_->fail(reason);
-    failure_ = progress_.job_fault(control_->failure().value_or(reason));
+  if (failure_) return failure_;
+  control_->fail(reason);
+  // Transports and other ranks do not know this rank's source lines.
+  std::string message = control_->failure().value_or(reason);
+  const ir::Node& start = run.executable().start_of(slot);
+  const std::string line = run.faults().line_of(start);
+  if (message.find(line) == std::string::npos) {
+    message += fmt::format("\n  this rank was in {} at {}", run.faults().name_of(start), line);
   }
+  failure_ = progress_.job_fault(std::move(message));
   return failure_;
 }
 

@@ -28,8 +28,8 @@ class Launcher {
   Launched launch(const std::shared_ptr<Run>& run, const std::vector<int32_t>& slots,
                   ir::NodeId point, EventPtr ready);
 
-  // Lets earlier launches finish, then fails the job. Nothing is launched after this.
-  void abort(const std::string& reason);
+  // Lets earlier launches finish, then fails the job at this slot. Nothing is launched after this.
+  void abort(const std::string& reason, Run& run, int32_t slot);
   // Any thread. Null unless this rank has given up on collectives.
   FaultPtr failure() const;
 
@@ -44,7 +44,7 @@ class Launcher {
 
   Group& group(int id);
   std::optional<std::string> veto(Run& run, const std::vector<int32_t>& slots, ir::NodeId point);
-  FaultPtr fail_job(const std::string& reason);
+  FaultPtr fail_job(const std::string& reason, Run& run, int32_t slot);
 
   Device& device_;
   Progress& progress_;

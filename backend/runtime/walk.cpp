@@ -148,7 +148,7 @@ class Walk {
       if (!context_.launcher.failure()) launch_at(slot);
     } catch (const std::exception& error) {
       compute_.commit();
-      context_.launcher.abort(error.what());
+      context_.launcher.abort(error.what(), *run_, slot);
     }
   }
 

@@ -30,6 +30,7 @@ ir::Reduction reduction_of(ReduceOp op) {
 
 Member::Member(distributed::ProcessGroup group)
     : id_(group.id()), rank_(group.rank()), size_(group.size()) {
+  check_job();
   if (rank_ >= 0) return;
   const std::vector<int64_t> ranks(group.ranks().begin(), group.ranks().end());
   fail(call_name(), "rank {} is not in group {}, whose ranks are {}",

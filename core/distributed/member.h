@@ -6,6 +6,7 @@
 #include <tarry/tensor.h>
 
 #include "core/record/batch.h"
+#include "core/record/call.h"
 
 namespace tarry::core {
 
@@ -24,7 +25,7 @@ struct Collected {
 // This rank's part in a group. "Stacked" is with a first dimension of one piece per member.
 class Member {
  public:
-  // Throws unless this rank is one.
+  // Throws unless this rank is one, and if the job has failed.
   explicit Member(distributed::ProcessGroup group);
 
   int size() const { return size_; }

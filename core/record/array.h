@@ -1,6 +1,7 @@
 // The data behind a Tensor: a strided view of a storage. It knows nothing of gradients.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "ir/type.h"
@@ -24,7 +25,7 @@ struct Storage {
   // The rest belongs to the recorder.
   std::shared_ptr<Cell> cell = {};  // The current value, unless the storage has escaped.
   std::unique_ptr<HostMemory> escaped = {};
-  bool receiving = false;  // A receive in the open batch will write it.
+  std::atomic<int> receives = 0;  // Those that are due to write it: see batch.h.
 };
 
 // Sizes, strides and offset are in elements, and stay within the storage. No stride is negative.

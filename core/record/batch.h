@@ -1,37 +1,40 @@
 // Sends and receives that have been issued but not yet waited on.
 //
 // They must progress together: in a ring every rank sends before it receives, and a send finishes
-// only once it is received. So they stay off the tape, where a read or a full tape could flush half
-// of them, until the batch closes and becomes one `exchange` node. It closes at a wait on one of
-// them, at the next use of a tensor being received, at any other collective, and at flush().
+// only once it is received. So they stay off the tape, where a flush could take half of them, until
+// the batch closes and becomes one `exchange` node. It closes at a wait on one of them, at a use of
+// elements being received, at any other collective, and at flush().
+//
+// A batch is "held" while somebody has a handle with which to wait on it. One that is not held must
+// not keep a peer waiting, so it also closes at a read, and when it grows large.
 #pragma once
 
-#include "core/record/call.h"
 #include "core/record/collective.h"
 
 namespace tarry::core {
 
-struct Batch {
-  struct Transfer {
-    Array array;
-    int peer = 0;
-  };
+struct Batch;
 
-  int group = 0;
-  int size = 1;
-  Call call = {};  // The first one's.
-  std::vector<Transfer> sends = {};
-  std::vector<Transfer> receives = {};
-  std::shared_ptr<Ticket> ticket = nullptr;  // Set when it closes, unless that fails.
-};
-
-// These return the open batch. `peer` is a rank within the group.
+// These return a handle to the open batch. `peer` is a rank within the group.
 std::shared_ptr<Batch> add_send(int group, int size, const Array& source, int peer);
 std::shared_ptr<Batch> add_receive(int group, int size, const Array& target, int peer);
 
-// Does nothing if none is open.
+// Closes the open batch, whichever thread opened it.
 void close_batch();
-// Closes the batch if it is still open. Throws if it could not be recorded.
+// These leave another thread's batch alone, so that a data loader cannot cut one in two.
+void close_own_batch();
+// Returns whether it closed one.
+bool close_own_batch_unless_held();
+
+// Closes the batch if it is open. Throws if it could not be recorded.
 Ticket& ticket_of(Batch& batch);
+// Blocks until what the batch receives into the user's own memory is there.
+void deliver(const Batch& batch);
+
+void record_receives_into(const Array& array);
+// Comes before any use of an array, and without the engine's lock.
+inline void catch_up_with_receives(const Array& array) {
+  if (array.storage->receives > 0) record_receives_into(array);
+}
 
 }  // namespace tarry::core

@@ -18,6 +18,8 @@ struct Cell {
   Tape* tape = nullptr;
   ir::ValueId value = ir::kNone;
 
+  // The tape that made it, or that last counted its bytes. Never followed.
+  const Tape* counted_by = nullptr;
   bool was_read = false;  // The host knows it to be ready.
 };
 using CellPtr = std::shared_ptr<Cell>;

@@ -18,10 +18,8 @@ void flush_for(Ticket& ticket, bool will_block) {
 Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
                          const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared) {
   close_batch();  // Slots keep the order of the calls.
-  backend::Runtime& runtime = Engine::get().runtime();
-  if (const backend::FaultPtr failure = runtime.job_failure()) runtime.progress().report(*failure);
-
   Recorder recorder(arguments);
+  recorder.engine().flush_collectives_of_other_threads();
   std::vector<ir::Type> types;
   recorder.append(op, arguments, attrs.pack(), declared, types);
   Issued issued{{}, std::make_shared<Ticket>()};
@@ -31,6 +29,11 @@ Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
   ++recorder.engine().counted().collectives;
   std::move(recorder).finish();
   return issued;
+}
+
+void check_job() {
+  backend::Runtime& runtime = Engine::get().runtime();
+  if (const backend::FaultPtr failure = runtime.job_failure()) runtime.progress().report(*failure);
 }
 
 bool is_finished(Ticket& ticket) {

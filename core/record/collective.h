@@ -1,4 +1,4 @@
-// Records collectives, and follows them to their end. One thread issues a process's collectives.
+// Records collectives, and follows them to their end. One thread at a time issues them.
 #pragma once
 
 #include <chrono>
@@ -16,7 +16,10 @@ struct Issued {
   std::shared_ptr<Ticket> ticket;
 };
 
-// Appends a start and, at once, its wait. Throws if the job has failed.
+// Throws if the job has failed.
+void check_job();
+
+// Appends a start and, at once, its wait.
 Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
                          const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared = {});
 

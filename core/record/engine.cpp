@@ -25,6 +25,22 @@ ir::CompileOptions compile_options(const backend::Settings& settings) {
           .overlap_bytes = settings.overlap_bytes};
 }
 
+// Set by an exit that is going well so far.
+Engine* exiting = nullptr;
+
+// An error that nobody has seen must not end in success, and there is no caller left to throw to.
+template <typename Step>
+void run_at_exit(int status, Step step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tarry: at exit: %s\n", error.what());
+    if (status != 0) return;
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
+  }
+}
+
 }  // namespace
 
 // Flushes a thread's tape when the thread ends, since other threads may hold its values.
@@ -33,6 +49,7 @@ struct Engine::TapeOwner {
     Engine& engine = Engine::get();
     if (getpid() != engine.process_) return;
     try {
+      close_own_batch();
       const Lock lock = engine.lock();
       engine.flush(*own_tape, "the end of a thread");
       engine.tapes_.remove_if([](const Tape& tape) { return &tape == own_tape; });
@@ -76,6 +93,12 @@ void Engine::flush(Tape& tape, std::string_view cause, const Cell* read, bool wi
   tape.flush(runtime_, read, will_block);
   counted_.ops += nodes;
   ++counted_.flushes;
+}
+
+void Engine::flush_collectives_of_other_threads() {
+  for (Tape& each : tapes_) {
+    if (&each != own_tape && each.holds_collective()) flush(each, "a collective on another thread");
+  }
 }
 
 void Engine::flush_own(std::string_view cause) {
@@ -134,30 +157,39 @@ void Engine::add_group(int id, const std::vector<int>& ranks) {
   runtime_.add_group(id, ranks, std::move(communicator));
 }
 
-// An error that nobody has seen must not end in success, and there is no caller left to throw to.
-void Engine::at_exit(int status, void* engine) {
-  try {
-    static_cast<Engine*>(engine)->shut_down(status);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "tarry: at exit: %s\n", error.what());
-    if (status != 0) return;
-    std::fflush(nullptr);
-    std::_Exit(EXIT_FAILURE);
-  }
-}
-
-void Engine::shut_down(int status) {
-  if (getpid() != process_) return;  // A forked child has none of the threads.
+void Engine::finish_work() {
   close_batch();
   {
     const Lock held = lock();
     for (Tape& each : tapes_) flush(each, "exit");
   }
   runtime_.synchronize();
-  // A rank that exits with an error goes at once, so that the launcher sees who failed first.
-  if (!job_ || status != 0) return;
-  job_->control().leave();
-  if (runtime_.job_failure()) runtime_.progress().report_unseen_faults();
+}
+
+void Engine::at_exit(int status, void* engine) {
+  Engine& self = *static_cast<Engine*>(engine);
+  if (getpid() != self.process_) return;
+  if (status == 0) exiting = &self;
+  run_at_exit(status, [&] {
+    // A rank that has given up must not wait for its peers, nor be told of its own failure.
+    if (status != 0 && self.job_) {
+      self.job_->control().fail(
+          fmt::format("[job] rank {} exited with status {}", self.settings_.rank, status));
+      self.runtime_.progress().supersede(*self.runtime_.job_failure());
+    }
+    self.finish_work();
+  });
+}
+
+// The program's static objects may issue collectives as they are destroyed, and are gone only now.
+void Engine::at_unload() {
+  if (exiting == nullptr) return;
+  run_at_exit(0, [] {
+    exiting->finish_work();
+    if (!exiting->job_) return;
+    exiting->job_->control().leave();
+    if (exiting->runtime_.job_failure()) exiting->runtime_.progress().report_unseen_faults();
+  });
 }
 
 }  // namespace tarry::core

@@ -15,7 +15,8 @@ namespace tarry::core {
 // handler finishes its work instead.
 class Engine {
  public:
-  // Guards the tapes, the cells and what storages hold. Nothing blocks while holding it.
+  // Guards the tapes, the cells and what storages hold. A flush compiles under it, and may run a
+  // small plan, but nothing waits for a stream or a peer.
   using Lock = std::unique_lock<std::mutex>;
 
   static Engine& get();
@@ -28,6 +29,8 @@ class Engine {
   Tape& tape();  // The calling thread's.
   void flush(Tape& tape, std::string_view cause, const Cell* read = nullptr,
              bool will_block = false);
+  // Slots must reach the submitter in the order of their calls.
+  void flush_collectives_of_other_threads();
   Stats& counted() { return counted_; }
 
   // These must be called without it.
@@ -46,11 +49,12 @@ class Engine {
   struct TapeOwner;
 
   Engine();
+  void finish_work();
   static void at_exit(int status, void* engine);
-  void shut_down(int status);
+  [[gnu::destructor]] static void at_unload();
 
   const backend::Settings settings_;
-  const int process_;
+  const int process_;  // A forked child has none of the threads, and must leave all this alone.
   std::mutex mutex_;
   std::list<Tape> tapes_;
   Stats counted_;  // What the runtime does not count.

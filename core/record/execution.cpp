@@ -8,13 +8,13 @@ namespace tarry {
 
 void flush() {
   TARRY_CALL("flush");
-  core::close_batch();
+  core::close_own_batch();
   core::Engine::get().flush_own("a request");
 }
 
 void synchronize() {
   TARRY_CALL("synchronize");
-  core::close_batch();
+  core::close_own_batch();
   core::Engine::get().synchronize();
 }
 

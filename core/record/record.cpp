@@ -23,10 +23,12 @@ void assign_to_host(const Array& target, const Array& source) {
 
 // Flushes the value's tape if need be, and waits for it.
 CellPtr ready_value(const Storage& storage) {
+  const bool has_transfers = close_own_batch_unless_held();
   Engine& engine = Engine::get();
   Engine::Lock lock = engine.lock();
   CellPtr cell = storage.cell;
   if (!cell->buffer) engine.flush(*cell->tape, "a read", cell.get(), true);
+  if (has_transfers) engine.flush(engine.tape(), "a read after a send or receive");
   if (!std::exchange(cell->was_read, true)) ++engine.counted().host_blocks;
   lock.unlock();
   engine.runtime().progress().await(*cell->buffer->outcome);
@@ -83,8 +85,8 @@ void assign(const Array& target, const Array& source) {
          ir::to_string(target.type()));
   }
   check_writable(target);
+  catch_up_with_receives(target);
   Storage& storage = *target.storage;
-  if (storage.receiving) close_batch();
   if (storage.escaped) return assign_to_host(target, source);
 
   Recorder recorder({source});
@@ -105,7 +107,7 @@ Array upload(const ir::Type& type, const void* data) {
 }
 
 void download(const Array& source, void* destination) {
-  if (source.storage->receiving) close_batch();
+  catch_up_with_receives(source);
   const size_t element_size = elementSize(source.dtype());
   // The handle keeps the value from being donated while it is copied.
   const CellPtr cell = source.storage->escaped ? nullptr : ready_value(*source.storage);
@@ -116,18 +118,21 @@ void download(const Array& source, void* destination) {
 }
 
 std::shared_ptr<Storage> wrap(ScalarType dtype, int64_t numel, HostMemory memory) {
-  return std::make_shared<Storage>(Storage{
-      .dtype = dtype, .numel = numel, .escaped = std::make_unique<HostMemory>(std::move(memory))});
+  auto storage = std::make_shared<Storage>();
+  storage->dtype = dtype;
+  storage->numel = numel;
+  storage->escaped = std::make_unique<HostMemory>(std::move(memory));
+  return storage;
 }
 
 std::byte* escape(const Array& array) {
   Storage& storage = *array.storage;
-  if (storage.receiving) close_batch();
+  const Array whole{array.storage, {storage.numel}, {1}};
+  catch_up_with_receives(whole);
   if (storage.escaped) return host_address(array);
 
   // The user gets a copy, since clones and plans still to run may share the value itself.
   Engine& engine = Engine::get();
-  const Array whole{array.storage, {storage.numel}, {1}};
   const backend::Memory memory = engine.runtime().allocate_for_host(whole.type().bytes())->memory;
   download(whole, memory.get());
   const Engine::Lock lock = engine.lock();

@@ -9,7 +9,7 @@ namespace {
 
 Engine& engine_after_receives(ArrayRef<Argument> arguments) {
   for (const Argument& argument : arguments) {
-    if (argument.array != nullptr && argument.array->storage->receiving) close_batch();
+    if (argument.array != nullptr) catch_up_with_receives(*argument.array);
   }
   return Engine::get();
 }
@@ -85,7 +85,6 @@ CellPtr Recorder::copy_from_host(const Array& array, const DimVector& sizes) {
   cell->buffer = engine_.runtime().allocate_for_host(cell->type.bytes());
   copy_elements(cell->buffer->memory.get(), ir::dense_strides(sizes), host_address(array),
                 array.strides, sizes, elementSize(array.dtype()));
-  tape_.count_upload(cell->type.bytes());
   return cell;
 }
 

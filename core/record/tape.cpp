@@ -1,5 +1,7 @@
 #include "core/record/tape.h"
 
+#include <utility>
+
 #include "core/record/call.h"
 #include "ir/ops/ops.h"
 
@@ -16,6 +18,7 @@ ir::Operand Tape::operand(const CellPtr& cell, const DimVector& sizes, const Dim
     cell->value = add_value(cell->type, cell);
     cell->tape = this;
     graph_.inputs.push_back({cell->value});
+    if (std::exchange(cell->counted_by, this) != this) foreign_bytes_ += cell->type.bytes();
   }
   ir::Operand operand{cell->value};
   if (sizes == cell->type.shape && ir::is_dense(sizes, strides)) return operand;
@@ -39,7 +42,7 @@ ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
 CellPtr Tape::add_result(ir::Node& node, ir::Type type) {
   auto cell = std::make_shared<Cell>();
   cell->type = type;
-  cell->tape = this;
+  cell->counted_by = cell->tape = this;
   cell->value = add_value(std::move(type), cell);
   node.results.push_back(cell->value);
   return cell;
@@ -65,6 +68,11 @@ ir::ValueId Tape::add_value(ir::Type type, CellPtr cell) {
   return graph_.add_value(std::move(type));
 }
 
+// Cutting a long loop at the same place in its body each time gives the same graph each time.
+bool Tape::ends_like_the_last_cut() const {
+  return !last_cut_ || last_place() == *last_cut_ || size() >= 2 * kEnoughNodes;
+}
+
 void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block) {
   graph_.read = read != nullptr ? read->value : ir::kNone;
   graph_.outputs.clear();
@@ -77,6 +85,7 @@ void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     cells_[graph_.outputs[i]]->buffer = std::move(outputs[i]);
   }
+  if (size() >= kEnoughNodes) last_cut_ = last_place();
   clear();
 }
 
@@ -104,7 +113,7 @@ void Tape::clear() {
   scalars_.clear();
   calls_.clear();
   tickets_.clear();
-  uploaded_bytes_ = 0;
+  foreign_bytes_ = 0;
   holds_backward_ = false;
 }
 

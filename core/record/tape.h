@@ -19,21 +19,28 @@ class Tape {
   // Appends the wait for the start that was appended last, and gives the start those result types.
   std::vector<CellPtr> add_wait(const std::vector<ir::Type>& types, std::shared_ptr<Ticket> ticket);
 
-  void count_upload(int64_t bytes) { uploaded_bytes_ += bytes; }
   void mark_backward() { holds_backward_ = true; }
 
   bool empty() const { return graph_.nodes.empty(); }
   size_t size() const { return graph_.nodes.size(); }
   bool holds_backward() const { return holds_backward_; }
+  bool holds_collective() const { return !tickets_.empty(); }
   // A program that never reads must still run in bounded memory.
-  bool is_full() const { return size() >= kMaxNodes || uploaded_bytes_ >= kMaxUploadedBytes; }
+  bool is_full() const {
+    return foreign_bytes_ >= kMaxForeignBytes ||
+           (size() >= kEnoughNodes && ends_like_the_last_cut());
+  }
 
   // Submits the nodes and empties the tape. `read` is the cell that the host is about to wait for.
   void flush(backend::Runtime& runtime, const Cell* read, bool will_block);
 
  private:
-  static constexpr size_t kMaxNodes = 1 << 15;
-  static constexpr int64_t kMaxUploadedBytes = int64_t{256} << 20;
+  static constexpr size_t kEnoughNodes = 1 << 15;
+  static constexpr int64_t kMaxForeignBytes = int64_t{256} << 20;
+
+  using Place = std::pair<backend::CallSite, const ir::OpDef*>;
+  Place last_place() const { return {calls_.back().site, graph_.nodes.back().op}; }
+  bool ends_like_the_last_cut() const;
 
   ir::ValueId add_value(ir::Type type, CellPtr cell);
   backend::Bindings bind();
@@ -44,7 +51,8 @@ class Tape {
   std::vector<Scalar> scalars_;
   std::vector<backend::Call> calls_;              // By node.
   std::vector<std::shared_ptr<Ticket>> tickets_;  // By slot.
-  int64_t uploaded_bytes_ = 0;
+  int64_t foreign_bytes_ = 0;                     // Of inputs from the host or from other threads.
+  std::optional<Place> last_cut_;
   bool holds_backward_ = false;
 };
 

@@ -18,7 +18,7 @@ class MemoryBudget {
   // has not run.
   bool try_run(NodeId node);
 
-  // The most bytes alive at once when the graph runs in its present order.
+  // The most bytes alive at once in the graph's present order, from which the bound is set.
   int64_t peak_in_order() const { return peak_in_order_; }
 
  private:

@@ -10,6 +10,9 @@
 namespace tarry::ir {
 namespace {
 
+// If there is no memory for such a value, that should be its own error and not the whole arena's.
+constexpr int64_t kTooLargeForArena = int64_t{1} << 30;
+
 // The waits from here to the end have no work after them to hold back.
 NodeId first_pending_wait(const Graph& graph) {
   NodeId id = graph.node_count();
@@ -67,7 +70,8 @@ void add_blocks(Plan& plan, std::vector<Region> regions) {
     if (region.first == kNone) continue;
     if (region.input != kNone) {
       add(Block::Kind::kInput, std::move(region));
-    } else if (region.has_output || region.last >= first_pending) {
+    } else if (region.has_output || region.last >= first_pending ||
+               region.bytes >= kTooLargeForArena) {
       add(Block::Kind::kPooled, std::move(region));
     } else {
       temporaries.push_back(std::move(region));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/ops/ops.h"
+#include "ir/passes/unpin_buckets.h"
 
 namespace tarry::ir {
 namespace {
@@ -148,10 +149,16 @@ class RegionFinder {
            });
   }
 
+  bool is_tiny_part_of_bucket(ValueId value) const {
+    return would_pin(graph_.values[value].bytes(), regions_[locations_[value].region].bytes);
+  }
+
   void reuse_operands(NodeId id) {
     const Node& node = graph_.nodes[id];
     SmallVector<bool, 16> is_free;
-    for (const Operand& operand : node.operands) is_free.push_back(dies_with(id, operand));
+    for (const Operand& operand : node.operands) {
+      is_free.push_back(dies_with(id, operand) && !is_tiny_part_of_bucket(operand.value));
+    }
     if (std::find(is_free.begin(), is_free.end(), true) == is_free.end()) return;
 
     const Overwrites overwrites(graph_, node);

@@ -1,8 +1,9 @@
-// bucket_collectives and prefetch_gathers.
+// bucket_collectives, unpin_buckets and prefetch_gathers.
 #include <fmt/core.h>
 
 #include "ir/passes/bucket_collectives.h"
 #include "ir/passes/prefetch_gathers.h"
+#include "ir/passes/unpin_buckets.h"
 #include "ir/slots.h"
 #include "tests/ir/pass_testing.h"
 
@@ -145,6 +146,23 @@ TEST(BucketCollectives, RefusesToKeepLargeTemporariesWaiting) {
     output %4)";
   EXPECT_EQ(bucket_count(text, {.max_held_bytes = 9000}), 1);
   EXPECT_EQ(bucket_count(text, {.max_held_bytes = 7000}), 2);
+}
+
+TEST(UnpinBuckets, CopiesOutOnlyATinyOutputOfALargeBucket) {
+  const auto with = [](int large, const std::string& ending) {
+    return fmt::format(R"(
+      input %0: f32[{}]
+      input %1: f32[]
+      %2 = all_reduce %0 size=2 op=sum want=1
+      %3 = all_reduce %1 size=2 op=sum want=1 join
+      {})",
+                       large, ending);
+  };
+  const std::string kept = "%4, %5 = wait %2, %3\noutput %4, %5";
+  expect_rewrite(unpin_buckets, with(2000, kept),
+                 with(2000, "%4, %6 = wait %2, %3\n%5 = copy %6\noutput %4, %5"));
+  expect_unchanged(unpin_buckets, with(1000, kept));
+  expect_unchanged(unpin_buckets, with(2000, "%4, %5 = wait %2, %3\noutput %4"));
 }
 
 void prefetch(Graph& graph) { prefetch_gathers(graph); }

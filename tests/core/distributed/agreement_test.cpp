@@ -7,7 +7,6 @@
 namespace tarry {
 namespace {
 
-using testing::ContainsRegex;
 using testing::HasSubstr;
 
 // This rank's number times `scale`, plus one.
@@ -139,7 +138,8 @@ TEST(Agreement, 8_WithoutTheFlushThePeerTimesOut) {
     const int rank = join();
     const Tensor a = summed(mine(1));
     if (rank == 0) test::await_signal("gave up");
-    EXPECT_THAT([&] { values(a); }, throws("collective 0 of group 0"));
+    EXPECT_THAT([&] { values(a); }, throws("waiting for rank 0: collective 0 of group 0"));
+    EXPECT_THAT([&] { values(a); }, throws("in all_reduce at agreement_test.cpp:"));
     test::send_signal("gave up");
   });
 }
@@ -186,22 +186,6 @@ TEST(Agreement, 9_AMismatchIsTheSameErrorOnAllMembers) {
   expect_mismatch([](const Tensor& x) { values(dist::all_reduce(x, ReduceOp::MAX)); },
                   "called all_reduce(f32[2, 3], max)");
   expect_mismatch([](const Tensor&) {}, "exited");
-}
-
-RANKS_TEST(Faults, ABadIndexThatFeedsACollectiveFailsEveryRank, 2) {
-  const int rank = join();
-  const Tensor picked = of({1, 2, 3}).gather(0, full({1}, 5 * rank, kInt64));
-  EXPECT_THAT([&] { values(summed(picked)); },
-              testing::ThrowsMessage<Error>(ContainsRegex(
-                  "on rank 1.*gather. index 5 is out of range for size 3.*agreement_test.cpp:")));
-}
-
-TEST(Faults, APeersDeathIsAnError) {
-  const test::JobOutcome job = test::run_ranks({.ranks = 2}, [] {
-    if (join() == 1) std::_Exit(3);
-    EXPECT_THAT([] { values(summed(mine(1))); }, throws("rank 1"));
-  });
-  EXPECT_EQ(job.statuses, std::vector({0, 3})) << job.output;
 }
 
 }  // namespace

@@ -51,6 +51,20 @@ RANKS_TEST(Bucketing, LeavesSumsInRankOrder, 4) {
   EXPECT_EQ(alone, Values(3, 1));
 }
 
+RANKS_TEST(Bucketing, AKeptNumberDoesNotKeepItsBucket, 2) {
+  join();
+  std::vector<Tensor> history;
+  for (int step = 0; step < 200; ++step) {
+    dist::all_reduce(rand({1 << 16}));
+    history.push_back(dist::all_reduce(full({1}, 1.0 * step)));
+    history.push_back(dist::all_reduce(full({1}, 1.0 * step)) / 2);
+    flush();
+  }
+  EXPECT_EQ(values(cat(history).sum()), Values({3 * 199 * 100}));
+  EXPECT_EQ(stats().launches, 200);
+  EXPECT_LT(stats().peak_bytes, 2 << 20);
+}
+
 RANKS_TEST(Effects, ACollectiveRunsOnceWhetherDroppedOrReadTwice, 2) {
   const int rank = join();
   const Since since;

@@ -113,27 +113,6 @@ TEST(Collectives, NeedNoLauncherOnOneRank) {
   dist::barrier();
 }
 
-RANKS_TEST(SendAndRecv, EveryRankOfARingMaySendFirstAndReadBetween, 3) {
-  const int rank = join();
-  const Tensor x = of({1.0 * rank});
-  const Since since;
-  const dist::Work sent = dist::isend(x, (rank + 1) % 3);
-  EXPECT_EQ(values(x.add_(10)), Values({rank + 10.0}));
-  const Tensor received = dist::recv(x, (rank + 2) % 3);
-  sent.wait();
-  EXPECT_EQ(values(received), Values({1.0 * ((rank + 2) % 3)}));
-  EXPECT_EQ(since(&Stats::launches), 1);
-}
-
-RANKS_TEST(SendAndRecv, OneRanksBatchMayMeetSeveralOfAnothers, 2) {
-  if (join() == 0) {
-    dist::send(of({2}), 1);
-    EXPECT_EQ(values(dist::recv(of({0}), 1)), Values({6}));
-  } else {
-    dist::send(of({3 * values(dist::recv(of({0}), 0))[0]}), 0);  // It goes out at exit.
-  }
-}
-
 RANKS_TEST(Work, OnlyOrdersUnlessAskedToBlock, 2) {
   const int rank = join();
   if (rank == 1) test::await_signal("checked");
@@ -142,6 +121,7 @@ RANKS_TEST(Work, OnlyOrdersUnlessAskedToBlock, 2) {
   if (rank == 0) {
     const int64_t flushes = stats().flushes;
     work.wait();
+    work.wait(std::chrono::milliseconds(0));
     EXPECT_EQ(stats().flushes, flushes);
     EXPECT_FALSE(work.isCompleted());
     EXPECT_EQ(stats().flushes, flushes + 1);

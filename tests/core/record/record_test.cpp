@@ -72,6 +72,26 @@ RANKS_TEST(Memory, UnreadCopiesOfHostDataAreBounded, 1) {
   EXPECT_LE(stats().peak_bytes, int64_t{800} << 20);  // Three tapes' worth, of 2.5 GiB in all.
 }
 
+RANKS_TEST(Memory, SoAreBatchesFromAnotherThread, 1) {
+  const Tensor total = zeros({});
+  for (int i = 0; i < 160; ++i) {
+    Tensor batch;
+    std::thread([&] { batch = ones({1 << 22}); }).join();
+    total.add_(batch.max());
+  }
+  EXPECT_EQ(values(total), Values({160}));
+  EXPECT_LE(stats().peak_bytes, int64_t{800} << 20);
+}
+
+TEST(Recording, ALongLoopIsCutAtTheSamePlaceEachTime) {
+  const Since since;
+  Tensor x = zeros({4});
+  for (int i = 0; i < 40'000; ++i)
+    x = (((x + 1) * 2 - 2) / 2).abs().neg().sin().floor().exp().log().ceil();
+  EXPECT_GE(since(&Stats::flushes), 13);
+  EXPECT_LE(since(&Stats::plans_compiled), 3);
+}
+
 RANKS_TEST(Memory, WritesInPlaceCopyNothing, 1) {
   const Tensor x = zeros({1 << 20});
   for (int i = 0; i < 100; ++i) {
@@ -96,10 +116,12 @@ RANKS_TEST(Memory, AccumulatingGradientsTakesTheMemoryOfOneBatch, 1) {
 
 RANKS_TEST(Memory, RunningOutIsAnErrorForThatValueAlone, 1) {
   const Tensor huge = zeros({int64_t{1} << 46});
-  const Tensor small = ones({1}) + 1;
+  const Tensor total = rand({int64_t{1} << 46}).sum();
+  const Tensor small = ones({4}).cumsum(0).mean() - 0.5;
   flush();
   EXPECT_THAT([&] { values(huge[0] + 1); },
               throws("[zeros] no memory for the call at record_test"));
+  EXPECT_THAT([&] { values(total); }, throws("[rand] no memory"));
   EXPECT_EQ(values(small), Values({2}));
 }
 

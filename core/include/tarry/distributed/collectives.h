@@ -38,8 +38,8 @@ Tensor all_to_all(const Tensor& tensor, IntArrayRef output_split_sizes,
                   IntArrayRef input_split_sizes, ProcessGroup group = {});
 
 // Sends and receives that are issued before any of them is needed progress together, so every rank
-// of a ring may send first. They start at the first use of something received, the next
-// collective, a flush(), or exit.
+// of a ring may send first. A read ends such a batch, unless it has an isend or irecv whose Work is
+// still alive.
 //
 // Returns an empty tensor, through which backward() receives the gradient.
 Tensor send(const Tensor& tensor, int peer, ProcessGroup group = {});

@@ -21,7 +21,8 @@ class Work {
   // Only orders, as on NCCL: it neither flushes nor blocks, except for a barrier and for a receive
   // into memory whose address the user holds. It ends the batch of an isend or irecv.
   bool wait() const;
-  // Flushes and blocks. Throws if the collective fails, or does not finish in time.
+  // Flushes and blocks. Throws if the collective fails, or does not finish in time. As in c10d, a
+  // timeout of zero is the same as none.
   bool wait(std::chrono::milliseconds timeout) const;
   void synchronize() const;
   // Flushes, but does not block.

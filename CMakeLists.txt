@@ -3,11 +3,13 @@ project(Tarry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TARRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TARRY_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TARRY_CUDA "Build the GPU back end, if CUDA and NCCL are found" ON)
 option(TARRY_WERROR "Treat warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(TarryTargets)
+include(TarryCuda)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)

@@ -41,8 +41,9 @@ struct Work {
 // Queues work to run later. A breach unless `stream` is live and was made non-blocking.
 void enqueue(cudaStream_t stream, Work work);
 
-// For calls that wait for the whole device. A breach while work that waits for peers is unfinished,
-// since on hardware that can deadlock. Otherwise finishes all queued work.
+// For calls that may wait for the whole device. A breach while work that waits for peers is
+// unfinished, since on hardware that can deadlock. Otherwise finishes all queued work, unless the
+// device is held. Hardware does not promise the wait, so it orders nothing for the race detector.
 void wait_for_device(const char* function);
 
 }  // namespace tarry::stand_in

@@ -1,0 +1,16 @@
+if(NOT TARRY_HAS_CUDA)
+  return()
+endif()
+
+tarry_stand_in(tarry_stand_in_nvrtc NAME nvrtc SOVERSION 13 SYMBOL_VERSION libnvrtc.so.13
+  LIBRARIES ${CMAKE_DL_LIBS})
+target_compile_definitions(tarry_stand_in_nvrtc PRIVATE TARRY_REAL_NVRTC="${CUDA_nvrtc_LIBRARY}")
+target_include_directories(tarry_stand_in_nvrtc PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# The library carries the files that the host compiler needs, as string literals.
+foreach(file ../emulator/kernel_abi.h shim.cuh math.cuh ptx.cuh)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  cmake_path(GET file FILENAME name)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"text(@text@)text\"\n" @ONLY)
+endforeach()

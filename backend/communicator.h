@@ -36,7 +36,7 @@ struct Transfer {
 
 // One launch. Ranks are numbered within the group. The members have agreed on all of it beforehand,
 // except for the counts of an all_to_all and the types of transfers: those differ by rank, so the
-// communicator compares them, and fails on both sides before that payload moves.
+// communicator compares them, and fails the launch on both sides.
 struct CollectiveCall {
   const ir::OpDef* op = nullptr;
   ScalarType dtype = kUInt8;
@@ -52,15 +52,16 @@ class Communicator {
  public:
   // Both run in stream order on a host thread, and must not throw.
   struct Callbacks {
-    // Asked just before the payload moves. An error cancels the launch, and is passed to `done`.
+    // Asked once the input is ready. An error is passed to `done`, and no member's launch succeeds.
     std::function<std::optional<std::string>()> veto;
     std::function<void(std::optional<std::string> error)> done;
   };
 
   virtual ~Communicator() = default;
 
-  // Queues the call on `stream`, and does not block. A group's exchanges share one stream and its
-  // other collectives another.
+  // Queues the call on `stream`, and does not throw. It may wait for peers to reach the same call,
+  // but never for the stream. A group's exchanges share one stream and its other collectives
+  // another.
   virtual void launch(Stream& stream, CollectiveCall call, Callbacks callbacks) = 0;
 };
 

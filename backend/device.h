@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <tarry/scalar.h>
@@ -12,7 +14,7 @@
 
 namespace tarry::backend {
 
-// The first index that a node found out of range.
+// An index that a node found out of range: the first on the CPU, and any one on a GPU.
 struct BadIndex {
   bool found = false;
   int64_t index = 0;
@@ -30,6 +32,10 @@ struct Frame {
     return addresses[operand.value] + offset * static_cast<int64_t>(elementSize(dtype));
   }
 };
+
+inline bool needs_kernel(const ir::Node& node) {
+  return node.op->kind == ir::OpKind::kPointwise || node.op->kind == ir::OpKind::kKernel;
+}
 
 // One node, prepared once for all runs of its plan. Only its own device can launch it.
 //
@@ -55,9 +61,11 @@ class Stream {
  public:
   virtual ~Stream() = default;
 
-  // `bad_index` is given for kChecksIndices ops, and may be read from a later then().
+  // `bad_index` is given for kChecksIndices ops, and may be read from a later then(). If this
+  // throws, the node's results are unwritten and the stream is still usable.
   virtual void launch(const Kernel& kernel, const Frame& frame, BadIndex* bad_index) = 0;
-  // Calls `callback`, which must not throw, on some host thread after all earlier work.
+  // Calls `callback`, which must not throw, on some host thread after all earlier work. That
+  // includes the callbacks before each event that the stream has waited for.
   virtual void then(std::function<void()> callback) = 0;
   virtual EventPtr record() = 0;
   // Holds later work back until the event has happened.
@@ -66,23 +74,41 @@ class Stream {
   virtual void commit() = 0;
 };
 
-enum class StreamRole : uint8_t { kCompute, kComm };
+enum class StreamRole : uint8_t { kCompute, kComm, kCopy };
+
+using Memory = std::shared_ptr<std::byte>;
 
 class Device {
  public:
   virtual ~Device() = default;
 
-  // Aligned to 64 bytes. Throws when memory runs out. Any thread may call these.
+  // "cpu" or "cuda".
+  virtual std::string_view name() const = 0;
+
+  // Aligned to 64 bytes. Throws when memory runs out. Any thread may call these, and they may wait
+  // for queued work and its callbacks.
   virtual std::byte* allocate(size_t bytes) = 0;
   virtual void deallocate(std::byte* memory, size_t bytes) noexcept = 0;
+  // Whether memory may be deallocated while work on it is still queued.
+  virtual bool deallocates_in_order() const { return false; }
 
-  // Takes a pointwise or kernel node. The result does not refer to the graph.
-  virtual std::unique_ptr<Kernel> compile(const ir::Graph& graph, const ir::Node& node) = 0;
+  // Copies from and to the host, from any thread. No queued work may write the device's side, nor
+  // read a target. An upload is done with `source` when it returns, but may leave an event that
+  // users of `target` must wait for.
+  virtual EventPtr upload(Memory target, const std::byte* source, size_t bytes) = 0;
+  virtual void download(std::byte* target, const std::byte* source, size_t bytes) = 0;
+
+  // By node: null unless it needs a kernel. The kernels do not refer to the graph.
+  virtual std::vector<std::unique_ptr<Kernel>> compile(const ir::Graph& graph) = 0;
 
   virtual std::unique_ptr<Stream> create_stream(StreamRole role) = 0;
   // A stream that does its work inside each call, on the caller's thread; null if there is none.
   // The runtime uses it only while all other streams are idle.
   virtual Stream* caller_stream() = 0;
+
+  // Why the device has stopped for good, if it has. Streams then still run their callbacks, but no
+  // result can be trusted. Cheap while there is none, and any thread may ask.
+  virtual std::optional<std::string> failure() const { return std::nullopt; }
 };
 
 }  // namespace tarry::backend

@@ -43,6 +43,13 @@ std::string read_log_level(std::string_view fallback) {
   return std::string(level);
 }
 
+std::string read_cache_folder() {
+  if (const auto folder = variable("TARRY_CACHE_DIR")) return std::string(*folder);
+  if (const auto cache = variable("XDG_CACHE_HOME")) return std::string(*cache) + "/tarry";
+  if (const auto home = variable("HOME")) return std::string(*home) + "/.cache/tarry";
+  return "";
+}
+
 int usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -59,6 +66,7 @@ Settings Settings::from_environment() {
     settings.world_size = *size;
     settings.rank = rank.value_or(0);
   }
+  settings.local_rank = number("LOCAL_RANK", 0, kMaxCount).value_or(settings.rank);
   settings.job = variable("TARRY_JOB").value_or(variable("MASTER_PORT").value_or(""));
   settings.eager = number("TARRY_EAGER", 0, 1).value_or(0) == 1;
   settings.verify = number("TARRY_VERIFY", 0, 1).value_or(0) == 1;
@@ -70,6 +78,8 @@ Settings Settings::from_environment() {
   if (const auto mib = number("TARRY_OVERLAP_MIB", 0, kMaxCount)) {
     settings.overlap_bytes = int64_t{*mib} << 20;
   }
+  settings.tf32 = number("TARRY_TF32", 0, 1).value_or(0) == 1;
+  settings.cache_folder = read_cache_folder();
   return settings;
 }
 

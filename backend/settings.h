@@ -10,6 +10,7 @@ namespace tarry::backend {
 struct Settings {
   int rank = 0;        // RANK
   int world_size = 1;  // WORLD_SIZE
+  int local_rank = 0;  // LOCAL_RANK
   std::string job;     // TARRY_JOB, or else MASTER_PORT: tells jobs on one host apart.
 
   bool eager = false;                                            // TARRY_EAGER
@@ -18,6 +19,8 @@ struct Settings {
   std::chrono::milliseconds timeout = std::chrono::minutes(10);  // TARRY_TIMEOUT
   int threads = 1;                                               // TARRY_THREADS
   int64_t overlap_bytes = int64_t{128} << 20;                    // TARRY_OVERLAP_MIB
+  bool tf32 = false;                                             // TARRY_TF32
+  std::string cache_folder;  // TARRY_CACHE_DIR, or else the user's cache; empty if there is none.
 
   // Throws an Error that names the variable if a value makes no sense.
   static Settings from_environment();

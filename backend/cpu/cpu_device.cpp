@@ -1,5 +1,7 @@
 #include "backend/cpu/cpu_device.h"
 
+#include <algorithm>
+
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/stream.h"
@@ -52,13 +54,26 @@ class CpuDevice final : public Device {
  public:
   explicit CpuDevice(int threads) : processor_(threads) {}
 
+  std::string_view name() const override { return "cpu"; }
+
   std::byte* allocate(size_t bytes) override { return allocate_memory(bytes); }
   void deallocate(std::byte* memory, size_t bytes) noexcept override { free_memory(memory, bytes); }
 
-  std::unique_ptr<Kernel> compile(const ir::Graph& graph, const ir::Node& node) override {
-    KernelBuilder builder(processor_, graph, node);
-    factory_of (*node.op)(builder);
-    return builder.finish();
+  EventPtr upload(Memory target, const std::byte* source, size_t bytes) override {
+    std::copy_n(source, bytes, target.get());
+    return nullptr;
+  }
+  void download(std::byte* target, const std::byte* source, size_t bytes) override {
+    std::copy_n(source, bytes, target);
+  }
+
+  std::vector<std::unique_ptr<Kernel>> compile(const ir::Graph& graph) override {
+    std::vector<std::unique_ptr<Kernel>> kernels;
+    kernels.reserve(graph.nodes.size());
+    for (const ir::Node& node : graph.nodes) {
+      kernels.push_back(needs_kernel(node) ? build(graph, node) : nullptr);
+    }
+    return kernels;
   }
 
   std::unique_ptr<Stream> create_stream(StreamRole role) override {
@@ -67,6 +82,13 @@ class CpuDevice final : public Device {
   Stream* caller_stream() override { return caller_stream_.get(); }
 
  private:
+  std::unique_ptr<Kernel> build(const ir::Graph& graph, const ir::Node& node) {
+    KernelBuilder builder(processor_, graph, node);
+    const KernelFactory factory = factory_of(*node.op);
+    factory(builder);
+    return builder.finish();
+  }
+
   Processor processor_;
   std::unique_ptr<Stream> caller_stream_ = make_inline_stream();
 };

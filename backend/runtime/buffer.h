@@ -13,7 +13,8 @@ struct Buffer {
   // bucket, and stays null if there was no memory to be had.
   Memory memory = nullptr;
 
-  // Launches whose waits were left pending. The submitter honours them at the buffer's next use.
+  // Uploads, and launches whose waits were left pending. The submitter honours them at the buffer's
+  // next use.
   EventPtr written_by = nullptr;
   std::map<const Stream*, EventPtr> read_by = {};  // The latest on each comm stream.
 };

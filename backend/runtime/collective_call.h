@@ -5,7 +5,7 @@
 
 namespace tarry::backend {
 
-// All that must be equal on every member, such as "reduce(f32[2, 3], sum, root 0)".
+// What a collective does, such as "reduce(f32[2, 3], sum, root 0)".
 std::string descriptor_of(const ir::Graph& graph, const ir::Node& start);
 
 // One launch for `starts`, which follow each other in one bucket.

@@ -9,7 +9,7 @@
 namespace tarry::backend {
 namespace {
 
-void prepare_nodes(Executable& executable, Device& device) {
+void prepare_nodes(Executable& executable) {
   const ir::Graph& graph = executable.graph();
   for (ir::NodeId id = 0; id < graph.node_count(); ++id) {
     const ir::Node& node = graph.nodes[id];
@@ -19,8 +19,7 @@ void prepare_nodes(Executable& executable, Device& device) {
         executable.output_of[node.operands[i].value] = executable.output_of[node.results[i]];
       }
     }
-    if (node.is_collective() || node.op->kind == ir::OpKind::kMarker) continue;
-    executable.kernels[id] = device.compile(graph, node);
+    if (!needs_kernel(node)) continue;
     ++executable.kernel_count;
     if (node.op->has(ir::kChecksIndices)) executable.checks.push_back(id);
     for (const ir::ValueId result : node.results) {
@@ -57,7 +56,7 @@ void write_offers(Executable& executable) {
       const auto [group, entry] = executable.places[slot];
       if (group == ir::kNone) continue;
       executable.groups[group].offer[entry] = {
-          ir::digest_of(descriptor_of(executable.graph(), executable.start_of(slot))).low,
+          ir::digest_of(executable.descriptor(slot)).low,
           executable.places[executable.plan.slots.slots[slot].want].entry, previous};
       previous = entry;
     }
@@ -66,9 +65,10 @@ void write_offers(Executable& executable) {
 
 }  // namespace
 
-Executable::Executable(ir::Plan compiled, Device& device)
-    : plan(std::move(compiled)),
-      kernels(graph().nodes.size()),
+Executable::Executable(ir::Plan compiled, Device& target)
+    : device(target),
+      plan(std::move(compiled)),
+      kernels(target.compile(graph())),
       places(plan.slots.slots.size()),
       output_of(graph().values.size(), ir::kNone),
       input_of(graph().values.size(), ir::kNone) {
@@ -78,9 +78,15 @@ Executable::Executable(ir::Plan compiled, Device& device)
   for (size_t i = 0; i < graph().inputs.size(); ++i) {
     input_of[graph().inputs[i].value] = static_cast<int32_t>(i);
   }
-  prepare_nodes(*this, device);
+  prepare_nodes(*this);
   number_slots(*this);
   write_offers(*this);
+}
+
+std::string Executable::descriptor(int32_t slot) const {
+  std::string text = descriptor_of(graph(), start_of(slot));
+  if (device.name() != "cpu") (text += " on ") += device.name();
+  return text;
 }
 
 }  // namespace tarry::backend

@@ -19,13 +19,16 @@ struct Executable {
     int32_t entry = ir::kNone;
   };
 
-  Executable(ir::Plan compiled, Device& device);
+  Executable(ir::Plan compiled, Device& target);
 
   const ir::Graph& graph() const { return plan.graph; }
   const ir::Node& start_of(int32_t slot) const {
     return graph().nodes[plan.slots.slots[slot].node];
   }
+  // All that must be equal on every member, the kind of device included.
+  std::string descriptor(int32_t slot) const;
 
+  const Device& device;
   ir::Plan plan;
   std::vector<std::unique_ptr<Kernel>> kernels;  // By node; null unless it computes.
   std::vector<ir::NodeId> checks;                // The nodes that check indices, in order.

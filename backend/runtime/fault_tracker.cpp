@@ -21,6 +21,9 @@ void FaultTracker::flag(const ir::Node& node, const FaultPtr& fault) {
 
 void FaultTracker::catch_up(ir::NodeId end) {
   const std::lock_guard lock(mutex_);
+  if (const auto reason = executable_.device.failure(); reason && !lost_) {
+    lost_ = progress_.add_fault(*reason);
+  }
   const std::vector<ir::NodeId>& checks = executable_.checks;
   while (next_node_ < end) {
     const ir::NodeId check = next_check_ < checks.size() ? checks[next_check_] : end;
@@ -77,6 +80,7 @@ void FaultTracker::propagate_through_body(const ir::Node& node) {
 
 FaultPtr FaultTracker::lookup(const ir::Operand& operand) const {
   if (operand.is_scalar()) return nullptr;
+  if (lost_) return lost_;
   const int32_t input = executable_.input_of[operand.value];
   if (input != ir::kNone) return progress_.fault_of(*inputs_[input]);
   return faults_.empty() ? nullptr : faults_[operand.value];

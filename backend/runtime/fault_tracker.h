@@ -46,6 +46,7 @@ class FaultTracker {
   std::vector<BadIndex> bad_indices_;
 
   std::mutex mutex_;
+  FaultPtr lost_;                 // The device has failed, and every value with it.
   std::vector<FaultPtr> faults_;  // By value; empty until there is one.
   ir::NodeId next_node_ = 0;
   size_t next_check_ = 0;

@@ -8,16 +8,25 @@
 
 namespace tarry::backend {
 
-void Launcher::add_group(ControlPlane& control, int id, std::vector<int> ranks,
-                         std::unique_ptr<Communicator> communicator) {
+void Launcher::add_group(ControlPlane& control, int id, std::vector<int> ranks) {
   const std::lock_guard lock(mutex_);
   control_ = &control;
-  groups_.emplace(id, Group{Agreement(control, id, std::move(ranks)), std::move(communicator)});
+  agreements_.try_emplace(id, control, id, std::move(ranks));
 }
 
-Launcher::Group& Launcher::group(int id) {
+void Launcher::connect(int id, Device& device, std::unique_ptr<Communicator> communicator) {
   const std::lock_guard lock(mutex_);
-  return groups_.at(id);
+  ports_.emplace(std::pair(id, &device), Port{device, std::move(communicator)});
+}
+
+Agreement& Launcher::agreement(int id) {
+  const std::lock_guard lock(mutex_);
+  return agreements_.at(id);
+}
+
+Launcher::Port& Launcher::port(int id, const Device& device) {
+  const std::lock_guard lock(mutex_);
+  return ports_.at({id, &device});
 }
 
 Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int32_t>& slots,
@@ -28,14 +37,14 @@ Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int
   for (const int32_t slot : slots) starts.push_back(&run->executable().start_of(slot));
   const int id = ir::class_of(graph, *starts[0]).group;
   log(LogLevel::kDebug, [&] {
-    return fmt::format("launch on group {}: {} and {} more", id, descriptor_of(graph, *starts[0]),
-                       starts.size() - 1);
+    return fmt::format("launch on group {}: {} and {} more", id,
+                       run->executable().descriptor(slots[0]), starts.size() - 1);
   });
 
-  Group& target = group(id);
+  Port& target = port(id, run->executable().device);
   auto& stream =
       starts[0]->is(ir::ops::exchange) ? target.exchange_stream : target.collective_stream;
-  if (!stream) stream = device_.create_stream(StreamRole::kComm);
+  if (!stream) stream = target.device.create_stream(StreamRole::kComm);
   run->add_part();
   stream->wait(std::move(ready));
   target.communicator->launch(
@@ -75,7 +84,7 @@ void Launcher::abort(const std::string& reason, Run& run, int32_t slot) {
   std::vector<OutcomePtr> drained;
   {
     const std::lock_guard lock(mutex_);
-    for (auto& [id, each] : groups_) {
+    for (auto& [key, each] : ports_) {
       if (!each.collective_stream) continue;
       const OutcomePtr outcome = drained.emplace_back(std::make_shared<Outcome>());
       each.collective_stream->then([this, outcome] { progress_.publish(*outcome, nullptr); });

@@ -15,13 +15,14 @@ struct Launched {
 // Only the submitter calls it, except where noted.
 class Launcher {
  public:
-  Launcher(Device& device, Progress& progress) : device_(device), progress_(progress) {}
+  explicit Launcher(Progress& progress) : progress_(progress) {}
 
   // Any thread. All groups share one control plane, which must outlive this.
-  void add_group(ControlPlane& control, int id, std::vector<int> ranks,
-                 std::unique_ptr<Communicator> communicator);
+  void add_group(ControlPlane& control, int id, std::vector<int> ranks);
+  // Any thread. Comes before the group's first collective on that device.
+  void connect(int id, Device& device, std::unique_ptr<Communicator> communicator);
 
-  Agreement& agreement(int id) { return group(id).agreement; }
+  Agreement& agreement(int id);
 
   // Launches the collectives of `slots` as one, once `ready` has happened. `point` is the node
   // that the compute stream has then reached.
@@ -34,25 +35,27 @@ class Launcher {
   FaultPtr failure() const;
 
  private:
-  struct Group {
-    Agreement agreement;
+  // One group on one device.
+  struct Port {
+    Device& device;
     std::unique_ptr<Communicator> communicator;
     // Sends wait for their receiver, so they have a stream apart. Both are made on first use.
     std::unique_ptr<Stream> collective_stream = nullptr;
     std::unique_ptr<Stream> exchange_stream = nullptr;
   };
 
-  Group& group(int id);
+  Port& port(int id, const Device& device);
   std::optional<std::string> veto(Run& run, const std::vector<int32_t>& slots, ir::NodeId point);
   FaultPtr fail_job(const std::string& reason, Run& run, int32_t slot);
 
-  Device& device_;
   Progress& progress_;
 
   mutable std::mutex mutex_;
   ControlPlane* control_ = nullptr;
   FaultPtr failure_;
-  std::map<int, Group> groups_;  // Last, since its streams finish their work as they go.
+  std::map<int, Agreement> agreements_;
+  // Last, since its streams finish their work as they go.
+  std::map<std::pair<int, const Device*>, Port> ports_;
 };
 
 }  // namespace tarry::backend

@@ -15,16 +15,17 @@ size_t size_class(size_t bytes) {
 
 }  // namespace
 
-MemoryPool::~MemoryPool() {
-  finished_ = started_;
-  trim_to(0);
-}
+MemoryPool::~MemoryPool() { trim_to(0, true); }
 
 Memory MemoryPool::allocate(int64_t bytes, User user) {
   const size_t size = size_class(static_cast<size_t>(bytes));
   std::unique_lock lock(mutex_);
   std::byte* data = take_spare(size, user);
-  if (data == nullptr) data = allocate_new(size);
+  if (data == nullptr) {
+    lock.unlock();
+    data = allocate_new(size);
+    lock.lock();
+  }
   used_bytes_ += size;
   peak_bytes_ = std::max(peak_bytes_, used_bytes_);
   lock.unlock();
@@ -51,11 +52,11 @@ std::byte* MemoryPool::take_spare(size_t size, User user) {
 
 std::byte* MemoryPool::allocate_new(size_t size) {
   // A steady step needs no more than its peak again. More spare than that is of sizes now unused.
-  trim_to(std::max(peak_bytes_, kAlwaysKept));
+  trim_to(std::max<size_t>(peak_bytes(), kAlwaysKept));
   try {
     return device_->allocate(size);
   } catch (const std::exception&) {
-    trim_to(0);
+    trim_to(0, device_->deallocates_in_order());
     return device_->allocate(size);
   }
 }
@@ -67,22 +68,31 @@ void MemoryPool::give_back(std::byte* data, size_t size) {
   spare_bytes_ += size;
 }
 
-// Frees idle blocks, the longest unused first.
-void MemoryPool::trim_to(size_t spare_bytes) {
-  while (spare_bytes_ > spare_bytes) {
-    auto oldest = spares_.end();
-    for (auto it = spares_.begin(); it != spares_.end(); ++it) {
-      if (it->second.empty()) continue;
-      if (oldest == spares_.end() || it->second[0].busy_until < oldest->second[0].busy_until) {
-        oldest = it;
-      }
-    }
-    auto& [size, spares] = *oldest;
-    if (spares.front().busy_until > finished_) return;
-    device_->deallocate(spares.front().data, size);
-    spares.pop_front();
-    spare_bytes_ -= size;
+// Frees blocks, the longest unused first.
+void MemoryPool::trim_to(size_t spare_bytes, bool even_if_busy) {
+  for (;;) {
+    const auto [data, size] = take_oldest_above(spare_bytes, even_if_busy);
+    if (data == nullptr) return;
+    device_->deallocate(data, size);
   }
+}
+
+std::pair<std::byte*, size_t> MemoryPool::take_oldest_above(size_t spare_bytes, bool even_if_busy) {
+  const std::lock_guard lock(mutex_);
+  if (spare_bytes_ <= spare_bytes) return {};
+  auto oldest = spares_.end();
+  for (auto it = spares_.begin(); it != spares_.end(); ++it) {
+    if (it->second.empty()) continue;
+    if (oldest == spares_.end() || it->second[0].busy_until < oldest->second[0].busy_until) {
+      oldest = it;
+    }
+  }
+  auto& [size, spares] = *oldest;
+  const Spare spare = spares.front();
+  if (spare.busy_until > finished_ && !even_if_busy) return {};
+  spares.pop_front();
+  spare_bytes_ -= size;
+  return {spare.data, size};
 }
 
 void MemoryPool::plan_started(uint64_t number) {

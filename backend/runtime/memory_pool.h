@@ -13,8 +13,6 @@
 
 namespace tarry::backend {
 
-using Memory = std::shared_ptr<std::byte>;
-
 // Any thread may call it. It must be owned by a shared_ptr, which its blocks keep alive.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
@@ -41,9 +39,11 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   std::byte* take_spare(size_t size, User user);
   std::byte* allocate_new(size_t size);
   void give_back(std::byte* data, size_t size);
-  void trim_to(size_t spare_bytes);
+  void trim_to(size_t spare_bytes, bool even_if_busy = false);
+  std::pair<std::byte*, size_t> take_oldest_above(size_t spare_bytes, bool even_if_busy);
 
   const std::shared_ptr<Device> device_;
+  // Never held across a call to the device, which may wait for callbacks that come here.
   mutable std::mutex mutex_;
   std::map<size_t, std::deque<Spare>> spares_;  // By size, oldest first.
   size_t spare_bytes_ = 0;

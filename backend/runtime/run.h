@@ -3,6 +3,7 @@
 
 #include "backend/runtime/buffer.h"
 #include "backend/runtime/fault_tracker.h"
+#include "backend/runtime/lane.h"
 
 namespace tarry::backend {
 
@@ -48,6 +49,7 @@ class Run {
 
 // A run, with the buffers that it needs only until it has been queued on the streams.
 struct Submission {
+  Lane* lane;
   std::shared_ptr<Run> run;
   std::vector<BufferPtr> inputs;
   std::vector<BufferPtr> outputs;

@@ -1,33 +1,39 @@
-// Compiles graphs, or finds them in the cache, and runs them on one device.
+// Compiles graphs, or finds them in the cache, and runs them.
 //
-//   Runtime runtime(cpu::make_device(1), {});
-//   BufferPtr x = runtime.allocate_for_host(bytes);  // Then fill x->memory.
-//   BufferPtr y = runtime.submit(graph, {.inputs = {x}})[0];
+//   Runtime runtime;
+//   Lane& cpu = runtime.add_lane(cpu::make_device(1), {});
+//   BufferPtr x = runtime.upload(cpu, data, bytes);
+//   BufferPtr y = runtime.submit(cpu, graph, {.inputs = {x}})[0];
 //   runtime.progress().await(*y->outcome);  // Then read y->memory.
 #pragma once
 
+#include <list>
+
 #include "backend/runtime/submitter.h"
-#include "ir/compile.h"
-#include "ir/plan_cache.h"
 
 namespace tarry::backend {
 
 class Runtime {
  public:
-  Runtime(std::shared_ptr<Device> device, const ir::CompileOptions& options);
   // Finishes all submitted work first.
   ~Runtime();
 
-  // These three are for one thread at a time. Any thread may call the rest.
+  // These are for one thread at a time.
+  Lane& add_lane(std::shared_ptr<Device> device, const ir::CompileOptions& options);
   // Gives a buffer for each output. Does not block. If it throws, nothing was submitted.
-  std::vector<BufferPtr> submit(const ir::Graph& graph, Bindings&& bindings,
+  std::vector<BufferPtr> submit(Lane& lane, const ir::Graph& graph, Bindings&& bindings,
                                 bool will_block = false);
-  // Before the first graph with a collective. `control` must outlive the runtime.
-  void join(ControlPlane& control, const ir::Link& link);
-  void add_group(int id, std::vector<int> ranks, std::unique_ptr<Communicator> communicator);
+  // Both come before a group's first collective on a lane. All groups share one control plane,
+  // which must outlive the runtime.
+  void add_group(ControlPlane& control, int id, std::vector<int> ranks);
+  void connect(int id, Lane& lane, std::unique_ptr<Communicator> communicator);
+  int64_t peak_bytes() const;
 
+  // Any thread may call the rest.
   // A ready buffer, for the host to fill before it submits anything that reads it.
-  BufferPtr allocate_for_host(int64_t bytes);
+  BufferPtr allocate_for_host(Lane& lane, int64_t bytes);
+  // A ready buffer with a copy of the host's data.
+  BufferPtr upload(Lane& lane, const std::byte* data, int64_t bytes);
 
   // Blocks while two plans are outstanding: one running and one queued keep the device busy, and
   // more would only hold memory.
@@ -39,21 +45,17 @@ class Runtime {
 
   Progress& progress() { return progress_; }
   const Counters& counters() const { return counters_; }
-  int64_t peak_bytes() const { return pool_->peak_bytes(); }
 
  private:
-  std::shared_ptr<const Executable> compile(const ir::Graph& graph);
+  std::shared_ptr<const Executable> compile(Lane& lane, const ir::Graph& graph);
 
-  const std::shared_ptr<Device> device_;
-  const std::shared_ptr<MemoryPool> pool_;
-  ir::CompileOptions options_;
-  ir::PlanCache<Executable> cache_;
   std::atomic<ControlPlane*> control_ = nullptr;
   const OutcomePtr always_ready_ = std::make_shared<Outcome>(Outcome{.is_ready = true});
   Counters counters_;
   Progress progress_;
-  Launcher launcher_;
-  Submitter submitter_;
+  std::list<Lane> lanes_;
+  Launcher launcher_{progress_};
+  Submitter submitter_{{launcher_, progress_, counters_}};
 };
 
 }  // namespace tarry::backend

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 namespace tarry::backend {
 namespace {
 
@@ -9,11 +11,6 @@ namespace {
 constexpr int64_t kSmallPlanBytes = int64_t{8} << 20;
 
 }  // namespace
-
-Submitter::Submitter(Device& device, WalkContext context)
-    : context_(context),
-      caller_stream_(device.caller_stream()),
-      compute_(device.create_stream(StreamRole::kCompute)) {}
 
 Submitter::~Submitter() {
   {
@@ -24,15 +21,29 @@ Submitter::~Submitter() {
   if (thread_.joinable()) thread_.join();
 }
 
+// Without a collective a walk needs no other thread. A GPU's gets one all the same, unless the
+// caller has nothing better to do, since each of its launches takes microseconds.
+bool Submitter::can_walk_here(const Submission& submission, bool will_block) const {
+  const auto is_ahead = [&](const Submission& each) { return each.lane == submission.lane; };
+  return submission.run->executable().plan.slots.slots.empty() &&
+         (will_block || submission.lane->device->caller_stream() != nullptr) &&
+         std::none_of(queue_.begin(), queue_.end(), is_ahead);
+}
+
+Stream& Submitter::stream_for(const Submission& submission, bool will_block) const {
+  Stream* const callers = submission.lane->device->caller_stream();
+  const bool runs_here = will_block && callers != nullptr &&
+                         submission.run->executable().bytes_touched <= kSmallPlanBytes &&
+                         context_.progress.outstanding_runs() == 1;
+  return runs_here ? *callers : *submission.lane->compute;
+}
+
 void Submitter::submit(Submission submission, bool will_block) {
-  const Executable& executable = submission.run->executable();
   std::unique_lock lock(mutex_);
-  // Without a collective a walk cannot block, so it needs no other thread.
-  if (queue_.empty() && executable.plan.slots.slots.empty()) {
-    const bool runs_here = will_block && caller_stream_ != nullptr &&
-                           executable.bytes_touched <= kSmallPlanBytes &&
-                           context_.progress.outstanding_runs() == 1;
-    return walk(std::move(submission), ++walks_, runs_here ? *caller_stream_ : *compute_, context_);
+  if (can_walk_here(submission, will_block)) {
+    lock.unlock();
+    Stream& stream = stream_for(submission, will_block);
+    return walk(std::move(submission), stream, context_);
   }
   queue_.push_back(std::move(submission));
   if (!thread_.joinable()) thread_ = std::thread(&Submitter::serve, this);
@@ -47,9 +58,9 @@ void Submitter::serve() {
     changed_.wait(lock, [&] { return stopping_ || !queue_.empty(); });
     if (queue_.empty()) return;
     Submission submission = std::move(queue_.front());
-    const uint64_t number = ++walks_;
     lock.unlock();
-    walk(std::move(submission), number, *compute_, context_);
+    Stream& compute = *submission.lane->compute;
+    walk(std::move(submission), compute, context_);
     lock.lock();
     queue_.pop_front();
   }

@@ -1,5 +1,6 @@
 // Walks plans one at a time, in the order of their flushes. It has a thread of its own, so that a
-// flush does not wait for the peers' side of a round.
+// flush does not wait for the peers' side of a round. All lanes share it, which keeps collectives
+// in one order whatever their devices.
 #pragma once
 
 #include <deque>
@@ -11,25 +12,24 @@ namespace tarry::backend {
 
 class Submitter {
  public:
-  Submitter(Device& device, WalkContext context);
+  explicit Submitter(WalkContext context) : context_(context) {}
   ~Submitter();
 
   // One thread at a time. `will_block` says that the caller is about to wait for the result.
   void submit(Submission submission, bool will_block);
 
  private:
+  bool can_walk_here(const Submission& submission, bool will_block) const;
+  Stream& stream_for(const Submission& submission, bool will_block) const;
   void serve();
 
   const WalkContext context_;
-  Stream* const caller_stream_;
-  const std::unique_ptr<Stream> compute_;
-  uint64_t walks_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Submission> queue_;  // The front stays until its walk is over.
   bool stopping_ = false;
-  std::thread thread_;  // Started by the first plan that has a collective.
+  std::thread thread_;  // Started by the first plan that needs it.
 };
 
 }  // namespace tarry::backend

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/runtime/collective_call.h"
 #include "backend/runtime/log.h"
 #include "ir/uses.h"
 
@@ -25,7 +24,8 @@ struct Rounds {
 class Walk {
  public:
   Walk(Submission submission, Stream& compute, const WalkContext& context)
-      : run_(std::move(submission.run)),
+      : pool_(*submission.lane->pool),
+        run_(std::move(submission.run)),
         inputs_(std::move(submission.inputs)),
         outputs_(std::move(submission.outputs)),
         executable_(run_->executable()),
@@ -37,7 +37,7 @@ class Walk {
         launched_(plan_.slots.slots.size()) {}
 
   void run(uint64_t number) {
-    context_.pool.plan_started(number);
+    pool_.plan_started(number);
     context_.counters.kernels += executable_.kernel_count;
     context_.counters.waits += executable_.wait_count;
     for (size_t group = 0; group < rounds_.size(); ++group) post_offer(group);
@@ -53,7 +53,7 @@ class Walk {
 
     inputs_.clear();
     outputs_.clear();
-    compute_.then([run = run_, &pool = context_.pool, number] {
+    compute_.then([run = run_, &pool = pool_, number] {
       run->faults().catch_up(run->executable().graph().node_count());
       pool.plan_finished(number);
       run->finish_part();
@@ -99,13 +99,10 @@ class Walk {
 
   Memory allocate(const ir::Block& block, ir::NodeId id) {
     try {
-      return context_.pool.allocate(block.bytes, MemoryPool::User::kStream);
+      return pool_.allocate(block.bytes, MemoryPool::User::kStream);
     } catch (const std::exception& error) {
-      const ir::Node& node = plan_.graph.nodes[id];
       lacks_memory_ = true;
-      out_of_memory_ = context_.progress.add_fault(
-          fmt::format("[{}] no memory for the call at {}: {}", run_->faults().name_of(node),
-                      run_->faults().line_of(node), error.what()));
+      out_of_memory_ = add_fault(plan_.graph.nodes[id], "no memory for", error);
       return nullptr;
     }
   }
@@ -127,12 +124,19 @@ class Walk {
     const ir::Node& node = plan_.graph.nodes[id];
     BadIndex* bad_index =
         node.op->has(ir::kChecksIndices) ? run_->faults().bad_index(next_check_++) : nullptr;
-    if (has_memory(node)) {
+    // The fault is null if an input lacks memory. That input's own then flows to the results.
+    if (!has_memory(node)) return run_->faults().flag(node, out_of_memory_);
+    try {
       compute_.launch(*executable_.kernels[id], run_->frame(), bad_index);
-    } else {
-      // Null if an input lacks memory. That input's own fault then flows to the results.
-      run_->faults().flag(node, out_of_memory_);
+    } catch (const std::exception& error) {
+      run_->faults().flag(node, add_fault(node, "cannot run", error));
     }
+  }
+
+  FaultPtr add_fault(const ir::Node& node, std::string_view trouble, const std::exception& error) {
+    return context_.progress.add_fault(fmt::format("[{}] {} the call at {}: {}",
+                                                   run_->faults().name_of(node), trouble,
+                                                   run_->faults().line_of(node), error.what()));
   }
 
   // ---- Collectives
@@ -173,8 +177,9 @@ class Walk {
     const size_t begin = rounds_[group].end;
     compute_.commit();  // What is queued can run while this thread waits.
     auto settlement = context_.launcher.agreement(mine.group).await([&](size_t entry) {
-      const ir::Node& start = executable_.start_of(mine.slots[begin + entry]);
-      return descriptor_of(plan_.graph, start) + " at " + run_->faults().line_of(start);
+      const int32_t slot = mine.slots[begin + entry];
+      return executable_.descriptor(slot) + " at " +
+             run_->faults().line_of(executable_.start_of(slot));
     });
     ++context_.counters.rounds;
     log(LogLevel::kDebug, [&] {
@@ -239,6 +244,7 @@ class Walk {
     return nullptr;
   }
 
+  MemoryPool& pool_;
   const std::shared_ptr<Run> run_;
   std::vector<BufferPtr> inputs_;
   std::vector<BufferPtr> outputs_;
@@ -257,7 +263,8 @@ class Walk {
 
 }  // namespace
 
-void walk(Submission submission, uint64_t number, Stream& compute, const WalkContext& context) {
+void walk(Submission submission, Stream& compute, const WalkContext& context) {
+  const uint64_t number = ++submission.lane->walks;
   Walk(std::move(submission), compute, context).run(number);
 }
 

@@ -14,13 +14,12 @@ struct Counters {
 };
 
 struct WalkContext {
-  MemoryPool& pool;
   Launcher& launcher;
   Progress& progress;
   Counters& counters;
 };
 
-// `number` counts the walks from 1. Trouble on the way becomes a fault on the values concerned.
-void walk(Submission submission, uint64_t number, Stream& compute, const WalkContext& context);
+// Trouble on the way becomes a fault on the values concerned.
+void walk(Submission submission, Stream& compute, const WalkContext& context);
 
 }  // namespace tarry::backend

@@ -9,7 +9,15 @@ namespace tarry::backend {
 
 // Messages arrive in order within a channel, and channels do not hold each other up.
 struct Channel {
-  enum class Purpose : uint8_t { kSetup, kAgreement };
+  enum class Purpose : uint8_t {
+    kSetup,
+    kAgreement,
+    // The rest are for communicators whose payload the host cannot watch.
+    kCleared,
+    kPairing,
+    kSending,
+    kExpecting,
+  };
   int group = 0;
   Purpose purpose = Purpose::kSetup;
 };

@@ -26,4 +26,13 @@ inline std::string timed_out(int rank, std::chrono::milliseconds timeout,
                      std::chrono::duration<double>(timeout).count(), name_ranks(absent));
 }
 
+// "rank 0 sends f32[3] to rank 1, which expects f32[2]".
+inline std::string mismatched(int from, std::string_view sent, int to, std::string_view expected) {
+  return fmt::format("rank {} sends {} to rank {}, which expects {}", from, sent, to, expected);
+}
+
+inline std::string mismatched(int from, int64_t sent, int to, int64_t expected) {
+  return mismatched(from, fmt::format("{} elements", sent), to, std::to_string(expected));
+}
+
 }  // namespace tarry::backend

@@ -68,7 +68,7 @@ class Pass {
       const Tensor seed = seed_for(roots[i], given.empty() ? Tensor() : given[i]);
       deliver(tasks_[index_.at(roots_[i].node.get())], roots_[i].output, seed);
     }
-    begin_backward();
+    begin_backward(roots.empty() ? kCPU : array_of(roots[0]).device());
     for (const size_t index : schedule()) visit(tasks_[index]);
   }
 

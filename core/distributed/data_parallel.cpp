@@ -2,6 +2,7 @@
 #include <tarry/distributed/in_place.h>
 #include <tarry/factories.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/autograd/custom.h"
@@ -19,11 +20,12 @@ struct GradientAverager::State {
 
   // Gradients become ready roughly in reverse order of registration, and slots keep their order.
   void average() const {
-    const std::vector<Tensor> parameters = nn::distinct(module->parameters());
-    for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter) {
-      if (!parameter->requires_grad()) continue;
-      Tensor& gradient = parameter->mutable_grad();
-      if (!gradient.defined()) gradient = zeros(parameter->sizes(), parameter->options());
+    std::vector<Tensor> parameters = nn::distinct(module->parameters());
+    std::reverse(parameters.begin(), parameters.end());
+    for (const Tensor& parameter : parameters) {
+      if (!parameter.requires_grad()) continue;
+      Tensor& gradient = parameter.mutable_grad();
+      if (!gradient.defined()) gradient = zeros(parameter.sizes(), parameter.options());
       all_reduce_(gradient, ReduceOp::AVG, group);
     }
   }

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <memory>
 
+#include <tarry/device.h>
+
 #include "ir/type.h"
 
 namespace tarry::core {
@@ -19,13 +21,14 @@ struct HostMemory {
 // A flat run of elements. An in-place op does not change a value: it gives the storage a new one.
 struct Storage {
   ScalarType dtype = kFloat32;
+  DeviceType device = kCPU;  // A process has one GPU, so no index is needed.
   int64_t numel = 0;
   uint64_t version = 0;  // Counts writes, so that autograd can tell when a saved tensor changed.
 
   // The rest belongs to the recorder.
-  std::shared_ptr<Cell> cell = {};  // The current value, unless the storage has escaped.
-  std::unique_ptr<HostMemory> escaped = {};
-  std::atomic<int> receives = 0;  // Those that are due to write it: see batch.h.
+  std::shared_ptr<Cell> cell = {};           // The current value, unless the storage has escaped.
+  std::unique_ptr<HostMemory> escaped = {};  // Only on the CPU.
+  std::atomic<int> receives = 0;             // Those that are due to write it: see batch.h.
 };
 
 // Sizes, strides and offset are in elements, and stay within the storage. No stride is negative.
@@ -36,6 +39,7 @@ struct Array {
   int64_t offset = 0;
 
   ScalarType dtype() const { return storage->dtype; }
+  DeviceType device() const { return storage->device; }
   int64_t numel() const { return ir::numel(sizes); }
   ir::Type type() const { return {dtype(), sizes}; }
   bool is_contiguous() const { return ir::is_dense(sizes, strides); }

@@ -16,6 +16,7 @@ namespace tarry::core {
 struct Batch {
   int group = 0;
   int size = 1;
+  DeviceType device = kCPU;
   Call call = {};                            // The first transfer's.
   std::shared_ptr<Ticket> ticket = nullptr;  // Set when it closes, unless that fails.
 };
@@ -128,10 +129,11 @@ class Mailroom {
   void join(int group, int size, const Array& transfer) {
     const bool is_large =
         sends_.size() + receives_.size() >= kMaxUnheldTransfers || bytes_ >= kMaxUnheldBytes;
-    if (open_ && (open_->group != group || !is_own())) close();
+    if (open_ && (open_->group != group || open_->device != transfer.device() || !is_own()))
+      close();
     if (is_large && close_unless_held()) Engine::get().flush_own("a large batch of transfers");
     if (!open_) {
-      open_ = std::make_shared<Batch>(Batch{group, size, current_call});
+      open_ = std::make_shared<Batch>(Batch{group, size, transfer.device(), current_call});
       owner_ = std::this_thread::get_id();
       bytes_ = 0;
     }
@@ -152,9 +154,9 @@ class Mailroom {
       peers.push_back(receive.peer);
     }
     types.push_back({kUInt8, {0}});
-    Issued issued =
-        record_collective(ir::ops::exchange, arguments,
-                          {.group = batch.group, .size = batch.size, .list = peers}, types);
+    Issued issued = record_collective(ir::ops::exchange, arguments,
+                                      {.group = batch.group, .size = batch.size, .list = peers},
+                                      types, batch.device);
     batch.ticket = std::move(issued.ticket);
     auto result = issued.results.begin();
     for (Receive& receive : receives) receive.result = std::move(*result++);

@@ -16,15 +16,16 @@ void flush_for(Ticket& ticket, bool will_block) {
 }  // namespace
 
 Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
-                         const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared) {
+                         const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared,
+                         DeviceType device) {
   close_batch();  // Slots keep the order of the calls.
-  Recorder recorder(arguments);
-  recorder.engine().flush_collectives_of_other_threads();
+  Recorder recorder(arguments, device);
+  recorder.engine().flush_collectives_elsewhere(recorder.tape());
   std::vector<ir::Type> types;
   recorder.append(op, arguments, attrs.pack(), declared, types);
   Issued issued{{}, std::make_shared<Ticket>()};
   for (const CellPtr& cell : recorder.tape().add_wait(types, issued.ticket)) {
-    issued.results.push_back(whole_array(cell, cell->type.shape));
+    issued.results.push_back(whole_array(cell, cell->type.shape, recorder.device()));
   }
   ++recorder.engine().counted().collectives;
   std::move(recorder).finish();

@@ -19,9 +19,10 @@ struct Issued {
 // Throws if the job has failed.
 void check_job();
 
-// Appends a start and, at once, its wait.
+// Appends a start and, at once, its wait. `device` counts only if no argument is an array.
 Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
-                         const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared = {});
+                         const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared = {},
+                         DeviceType device = kCPU);
 
 // These flush the collective if it is still on a tape.
 bool is_finished(Ticket& ticket);

@@ -3,27 +3,25 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "backend/cpu/cpu_device.h"
 #include "backend/runtime/log.h"
 #include "backend/transport/host_communicator.h"
 #include "core/record/batch.h"
 #include "core/record/call.h"
+#include "ir/fail.h"
 
 namespace tarry::core {
 namespace {
 
 using backend::LogLevel;
 
-[[gnu::tls_model("initial-exec")]] thread_local Tape* own_tape = nullptr;
-
-ir::CompileOptions compile_options(const backend::Settings& settings) {
-  return {.optimize = !settings.eager,
-          .verify = settings.verify,
-          .overlap_bytes = settings.overlap_bytes};
-}
+// By DeviceType, each made on first use.
+[[gnu::tls_model("initial-exec")]] thread_local std::array<Tape*, 2> own_tapes = {};
 
 // Set by an exit that is going well so far.
 Engine* exiting = nullptr;
@@ -43,7 +41,7 @@ void run_at_exit(int status, Step step) {
 
 }  // namespace
 
-// Flushes a thread's tape when the thread ends, since other threads may hold its values.
+// Flushes a thread's tapes when the thread ends, since other threads may hold its values.
 struct Engine::TapeOwner {
   ~TapeOwner() {
     Engine& engine = Engine::get();
@@ -51,19 +49,19 @@ struct Engine::TapeOwner {
     try {
       close_own_batch();
       const Lock lock = engine.lock();
-      engine.flush(*own_tape, "the end of a thread");
-      engine.tapes_.remove_if([](const Tape& tape) { return &tape == own_tape; });
-      own_tape = nullptr;
+      engine.flush_own_now("the end of a thread");
+      for (Tape*& own : own_tapes) {
+        engine.tapes_.remove_if([&](const Tape& tape) { return &tape == own; });
+        own = nullptr;
+      }
     } catch (const std::exception& error) {
       backend::write_log(LogLevel::kError, error.what());
     }
   }
 };
 
-Engine::Engine()
-    : settings_(backend::Settings::from_environment()),
-      process_(getpid()),
-      runtime_(backend::cpu::make_device(settings_.threads), compile_options(settings_)) {
+Engine::Engine() : settings_(backend::Settings::from_environment()), process_(getpid()) {
+  lanes_[0] = &runtime_.add_lane(backend::cpu::make_device(settings_.threads), compile_options());
   backend::set_log_level(settings_.log_level);
   on_exit(at_exit, this);
 }
@@ -73,12 +71,19 @@ Engine& Engine::get() {
   return *engine;
 }
 
-Tape& Engine::tape() {
-  if (own_tape == nullptr) {
-    own_tape = &tapes_.emplace_back();
+ir::CompileOptions Engine::compile_options() const {
+  return {.optimize = !settings_.eager,
+          .verify = settings_.verify,
+          .overlap_bytes = settings_.overlap_bytes};
+}
+
+Tape& Engine::tape(DeviceType device) {
+  Tape*& own = own_tapes[static_cast<size_t>(device)];
+  if (own == nullptr) {
+    own = &tapes_.emplace_back(lane(device));
     thread_local const TapeOwner owner;
   }
-  return *own_tape;
+  return *own;
 }
 
 void Engine::flush(Tape& tape, std::string_view cause, const Cell* read, bool will_block) {
@@ -95,31 +100,39 @@ void Engine::flush(Tape& tape, std::string_view cause, const Cell* read, bool wi
   ++counted_.flushes;
 }
 
-void Engine::flush_collectives_of_other_threads() {
+void Engine::flush_own_now(std::string_view cause, bool will_block) {
+  for (Tape* own : own_tapes) {
+    if (own != nullptr) flush(*own, cause, nullptr, will_block);
+  }
+}
+
+void Engine::flush_collectives_elsewhere(const Tape& tape) {
   for (Tape& each : tapes_) {
-    if (&each != own_tape && each.holds_collective()) flush(each, "a collective on another thread");
+    if (&each == &tape || !each.holds_collective()) continue;
+    flush(each, "a collective on another thread or device");
   }
 }
 
 void Engine::flush_own(std::string_view cause) {
   Lock held = lock();
-  if (tape().empty()) return;
+  const auto is_empty = [](const Tape* own) { return own == nullptr || own->empty(); };
+  if (std::all_of(own_tapes.begin(), own_tapes.end(), is_empty)) return;
   held.unlock();
   runtime_.throttle();
   held.lock();
-  flush(tape(), cause);
+  flush_own_now(cause);
 }
 
 void Engine::synchronize() {
   Lock held = lock();
-  flush(tape(), "a wait for all work", nullptr, true);
+  flush_own_now("a wait for all work", true);
   ++counted_.host_blocks;
   held.unlock();
   runtime_.synchronize();
 }
 
-void Engine::finish_recording(Lock held) {
-  const bool is_full = tape().is_full();
+void Engine::finish_recording(const Tape& tape, Lock held) {
+  const bool is_full = tape.is_full();
   held.unlock();
   if (settings_.eager) {
     synchronize();
@@ -146,7 +159,7 @@ backend::Job& Engine::job() {
   std::call_once(joined_, [&] {
     job_ = backend::join_job(settings_);
     const Lock held = lock();
-    runtime_.join(job_->control(), job_->link());
+    lane(kCPU).options.link = job_->link();
   });
   return *job_;
 }
@@ -154,7 +167,34 @@ backend::Job& Engine::job() {
 void Engine::add_group(int id, const std::vector<int>& ranks) {
   auto communicator = backend::make_host_communicator(job().connect(id, ranks));
   const Lock held = lock();
-  runtime_.add_group(id, ranks, std::move(communicator));
+  runtime_.add_group(job_->control(), id, ranks);
+  runtime_.connect(id, lane(kCPU), std::move(communicator));
+  groups_.emplace(id, ranks);
+  if (gpu_) connect_gpu(id);
+}
+
+void Engine::connect_gpu(int group) {
+  runtime_.connect(group, lane(kCUDA), gpu_->connect(job_->control(), group, groups_[group]));
+}
+
+void Engine::open_gpu(DeviceIndex index) {
+  static std::mutex opening;
+  const std::lock_guard one_at_a_time(opening);
+  if (!gpu_) {
+    backend::GpuModule& module = backend::GpuModule::load();
+    auto gpu = module.open(index >= 0 ? index : settings_.local_rank % module.count(), settings_,
+                           [this] { on_exit(before_cuda_exits, this); });
+    ir::CompileOptions options = compile_options();
+    gpu->tune(options);
+    const Lock held = lock();
+    lanes_[1] = &runtime_.add_lane(gpu, options);
+    gpu_ = std::move(gpu);
+    for (const auto& [group, ranks] : groups_) connect_gpu(group);
+  }
+  if (index >= 0 && index != gpu_index()) {
+    fail(call_name(), "cannot use cuda:{}: a process drives one GPU, and this one has cuda:{}",
+         index, gpu_index());
+  }
 }
 
 void Engine::finish_work() {
@@ -164,6 +204,12 @@ void Engine::finish_work() {
     for (Tape& each : tapes_) flush(each, "exit");
   }
   runtime_.synchronize();
+}
+
+void Engine::leave_job() {
+  if (!job_) return;
+  job_->control().leave();
+  if (runtime_.job_failure()) runtime_.progress().report_unseen_faults();
 }
 
 void Engine::at_exit(int status, void* engine) {
@@ -181,14 +227,25 @@ void Engine::at_exit(int status, void* engine) {
   });
 }
 
+// CUDA's own exit handlers end its use, and NCCL must be shut down on all ranks together. So with a
+// GPU, this rank's part in the job ends here and not at unloading.
+void Engine::before_cuda_exits(int status, void* engine) {
+  static bool has_run = false;
+  Engine& self = *static_cast<Engine*>(engine);
+  if (getpid() != self.process_ || !self.gpu_ || std::exchange(has_run, true)) return;
+  at_exit(status, engine);
+  run_at_exit(status, [&] {
+    if (status == 0) self.leave_job();
+    self.gpu_->shut_down(self.runtime_.job_failure() != nullptr);
+  });
+}
+
 // The program's static objects may issue collectives as they are destroyed, and are gone only now.
 void Engine::at_unload() {
   if (exiting == nullptr) return;
   run_at_exit(0, [] {
     exiting->finish_work();
-    if (!exiting->job_) return;
-    exiting->job_->control().leave();
-    if (exiting->runtime_.job_failure()) exiting->runtime_.progress().report_unseen_faults();
+    exiting->leave_job();
   });
 }
 

@@ -1,11 +1,12 @@
-// The process's one runtime, its threads' tapes, and its connection to the job.
+// The process's one runtime, its devices, its threads' tapes, and its connection to the job.
 #pragma once
 
 #include <list>
 
+#include <tarry/device.h>
 #include <tarry/execution.h>
 
-#include "backend/settings.h"
+#include "backend/gpu.h"
 #include "backend/transport/job.h"
 #include "core/record/tape.h"
 
@@ -25,32 +26,44 @@ class Engine {
   const backend::Settings& settings() const { return settings_; }
   backend::Runtime& runtime() { return runtime_; }
 
+  // The GPU must have been opened for these.
+  backend::Lane& lane(DeviceType device) { return *lanes_[static_cast<size_t>(device)]; }
+  DeviceIndex gpu_index() const { return static_cast<DeviceIndex>(gpu_->index()); }
+
   // These need the lock.
-  Tape& tape();  // The calling thread's.
+  Tape& tape(DeviceType device);  // The calling thread's.
   void flush(Tape& tape, std::string_view cause, const Cell* read = nullptr,
              bool will_block = false);
-  // Slots must reach the submitter in the order of their calls.
-  void flush_collectives_of_other_threads();
+  void flush_own_now(std::string_view cause, bool will_block = false);
+  // Slots must reach the submitter in the order of their calls, so only one tape may hold any.
+  void flush_collectives_elsewhere(const Tape& tape);
   Stats& counted() { return counted_; }
 
   // These must be called without it.
-  // Flushes the calling thread's tape, once fewer than two plans are outstanding.
+  // Flushes the calling thread's tapes, once fewer than two plans are outstanding.
   void flush_own(std::string_view cause);
   void synchronize();
   Stats stats();
   // Meets the other ranks on the first call.
   backend::Job& job();
   void add_group(int id, const std::vector<int>& ranks);
+  // Binds the process to a GPU on the first call: by default, the one for its local rank. Throws if
+  // there is none, naming what is missing, or if `index` is another's.
+  void open_gpu(DeviceIndex index = -1);
 
   // Ends a recording call, and releases the lock: runs the tape if it is full, or in eager mode.
-  void finish_recording(Lock lock);
+  void finish_recording(const Tape& tape, Lock held);
 
  private:
   struct TapeOwner;
 
   Engine();
+  ir::CompileOptions compile_options() const;
+  void connect_gpu(int group);
   void finish_work();
+  void leave_job();
   static void at_exit(int status, void* engine);
+  static void before_cuda_exits(int status, void* engine);
   [[gnu::destructor]] static void at_unload();
 
   const backend::Settings settings_;
@@ -60,7 +73,10 @@ class Engine {
   Stats counted_;  // What the runtime does not count.
   std::once_flag joined_;
   std::unique_ptr<backend::Job> job_;
+  std::map<int, std::vector<int>> groups_;  // Those that this rank is in, with their ranks.
+  std::shared_ptr<backend::Gpu> gpu_;
   backend::Runtime runtime_;
+  std::array<backend::Lane*, 2> lanes_ = {};  // By DeviceType.
 };
 
 }  // namespace tarry::core

@@ -28,21 +28,50 @@ CellPtr ready_value(const Storage& storage) {
   Engine::Lock lock = engine.lock();
   CellPtr cell = storage.cell;
   if (!cell->buffer) engine.flush(*cell->tape, "a read", cell.get(), true);
-  if (has_transfers) engine.flush(engine.tape(), "a read after a send or receive");
+  if (has_transfers) engine.flush_own_now("a read after a send or receive");
   if (!std::exchange(cell->was_read, true)) ++engine.counted().host_blocks;
   lock.unlock();
   engine.runtime().progress().await(*cell->buffer->outcome);
   return cell;
 }
 
+// An array's elements, ready and where they lie. It keeps their value from being donated.
+class Reading {
+ public:
+  explicit Reading(const Array& array) : array_(array) {
+    catch_up_with_receives(array);
+    if (!array.storage->escaped) cell_ = ready_value(*array.storage);
+  }
+
+  const std::byte* first() const {
+    if (!cell_) return host_address(array_);
+    return cell_->buffer->memory.get() + array_.offset * elementSize(array_.dtype());
+  }
+
+ private:
+  const Array& array_;
+  CellPtr cell_;
+};
+
+// Strides are left to the host, so that a read needs no kernel and no plan.
+void download_from_gpu(const Array& source, const std::byte* first, std::byte* destination) {
+  backend::Device& gpu = *Engine::get().lane(kCUDA).device;
+  if (source.is_contiguous()) return gpu.download(destination, first, source.type().bytes());
+  const size_t element_size = elementSize(source.dtype());
+  std::vector<std::byte> span(ir::extent(source.sizes, source.strides) * element_size);
+  gpu.download(span.data(), first, span.size());
+  copy_elements(destination, ir::dense_strides(source.sizes), span.data(), source.strides,
+                source.sizes, element_size);
+}
+
 }  // namespace
 
 Array record(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
-             ArrayRef<ir::Type> declared) {
-  Recorder recorder(arguments);
+             ArrayRef<ir::Type> declared, DeviceType device) {
+  Recorder recorder(arguments, device);
   CellPtr cell = recorder.compute(op, arguments, attrs, declared);
   const IntArrayRef sizes = cell->type.shape;
-  Array result = whole_array(std::move(cell), sizes);
+  Array result = whole_array(std::move(cell), sizes, recorder.device());
   std::move(recorder).finish();
   return result;
 }
@@ -55,7 +84,8 @@ std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments
   std::vector<Array> results;
   results.reserve(types.size());
   for (const ir::Type& type : types) {
-    results.push_back(whole_array(recorder.tape().add_result(node, type), type.shape));
+    results.push_back(
+        whole_array(recorder.tape().add_result(node, type), type.shape, recorder.device()));
   }
   std::move(recorder).finish();
   return results;
@@ -63,7 +93,7 @@ std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments
 
 Array snapshot(const Array& source) {
   Recorder recorder({source});
-  Array result = whole_array(recorder.dense_value(source), source.sizes);
+  Array result = whole_array(recorder.dense_value(source), source.sizes, source.device());
   std::move(recorder).finish();
   return result;
 }
@@ -79,11 +109,28 @@ void check_writable(const Array& target) {
   }
 }
 
+void check_same_device(const Array& a, const Array& b) {
+  if (a.device() == b.device()) return;
+  fail(call_name(), "{} is on {} and {} on {}, but they must be on one device; move one with to()",
+       ir::to_string(a.type()), full_name(a.device()).str(), ir::to_string(b.type()),
+       full_name(b.device()).str());
+}
+
+DeviceType open_device(Device device) {
+  if (device.is_cuda()) Engine::get().open_gpu(device.index());
+  return device.type();
+}
+
+Device full_name(DeviceType device) {
+  return device == kCUDA ? Device(kCUDA, Engine::get().gpu_index()) : device;
+}
+
 void assign(const Array& target, const Array& source) {
   if (target.dtype() != source.dtype() || target.sizes != source.sizes) {
     fail(call_name(), "cannot write {} to {}", ir::to_string(source.type()),
          ir::to_string(target.type()));
   }
+  check_same_device(target, source);
   check_writable(target);
   catch_up_with_receives(target);
   Storage& storage = *target.storage;
@@ -99,22 +146,34 @@ void assign(const Array& target, const Array& source) {
   std::move(recorder).finish();
 }
 
-Array upload(const ir::Type& type, const void* data) {
+Array upload(const ir::Type& type, const void* data, DeviceType device) {
   ir::check_shape(call_name(), type.shape);
-  auto* bytes = static_cast<std::byte*>(const_cast<void*>(data));
-  return snapshot({wrap(type.dtype, type.numel(), {bytes, nullptr}), type.shape,
-                   ir::dense_strides(type.shape)});
+  Engine& engine = Engine::get();
+  auto cell = std::make_shared<Cell>(Cell{.type = type, .was_read = true});
+  cell->buffer = engine.runtime().upload(engine.lane(device), static_cast<const std::byte*>(data),
+                                         type.bytes());
+  return whole_array(std::move(cell), type.shape, device);
+}
+
+Array transfer(const Array& source, DeviceType device) {
+  const ir::Type type = source.type();
+  if (source.device() == kCPU && source.is_contiguous()) {
+    return upload(type, Reading(source).first(), device);
+  }
+  Engine& engine = Engine::get();
+  auto cell = std::make_shared<Cell>(Cell{.type = type, .was_read = true});
+  cell->buffer = engine.runtime().allocate_for_host(engine.lane(kCPU), type.bytes());
+  download(source, cell->buffer->memory.get());
+  if (device != kCPU) return upload(type, cell->buffer->memory.get(), device);
+  return whole_array(std::move(cell), type.shape, kCPU);
 }
 
 void download(const Array& source, void* destination) {
-  catch_up_with_receives(source);
-  const size_t element_size = elementSize(source.dtype());
-  // The handle keeps the value from being donated while it is copied.
-  const CellPtr cell = source.storage->escaped ? nullptr : ready_value(*source.storage);
-  const std::byte* first =
-      cell ? cell->buffer->memory.get() + source.offset * element_size : host_address(source);
-  copy_elements(static_cast<std::byte*>(destination), ir::dense_strides(source.sizes), first,
-                source.strides, source.sizes, element_size);
+  const Reading reading(source);
+  auto* const target = static_cast<std::byte*>(destination);
+  if (source.device() == kCUDA) return download_from_gpu(source, reading.first(), target);
+  copy_elements(target, ir::dense_strides(source.sizes), reading.first(), source.strides,
+                source.sizes, elementSize(source.dtype()));
 }
 
 std::shared_ptr<Storage> wrap(ScalarType dtype, int64_t numel, HostMemory memory) {
@@ -126,6 +185,10 @@ std::shared_ptr<Storage> wrap(ScalarType dtype, int64_t numel, HostMemory memory
 }
 
 std::byte* escape(const Array& array) {
+  if (array.device() != kCPU) {
+    fail(call_name(), "cannot give out the address of a tensor on {}; call cpu() first",
+         full_name(array.device()).str());
+  }
   Storage& storage = *array.storage;
   const Array whole{array.storage, {storage.numel}, {1}};
   catch_up_with_receives(whole);
@@ -133,7 +196,8 @@ std::byte* escape(const Array& array) {
 
   // The user gets a copy, since clones and plans still to run may share the value itself.
   Engine& engine = Engine::get();
-  const backend::Memory memory = engine.runtime().allocate_for_host(whole.type().bytes())->memory;
+  const backend::Memory memory =
+      engine.runtime().allocate_for_host(engine.lane(kCPU), whole.type().bytes())->memory;
   download(whole, memory.get());
   const Engine::Lock lock = engine.lock();
   storage.escaped = std::make_unique<HostMemory>(HostMemory{memory.get(), memory});
@@ -141,16 +205,17 @@ std::byte* escape(const Array& array) {
   return host_address(array);
 }
 
-void begin_backward() {
+void begin_backward(DeviceType device) {
   Engine& engine = Engine::get();
   Engine::Lock lock = engine.lock();
-  if (engine.tape().holds_backward()) {
+  Tape& tape = engine.tape(device);
+  if (tape.holds_backward()) {
     lock.unlock();
     engine.flush_own("a second backward pass");
     lock.lock();
   }
-  engine.tape().append(ir::ops::fence, {});
-  engine.tape().mark_backward();
+  tape.append(ir::ops::fence, {});
+  tape.mark_backward();
 }
 
 }  // namespace tarry::core

@@ -7,6 +7,16 @@
 namespace tarry::core {
 namespace {
 
+DeviceType common_device(ArrayRef<Argument> arguments, DeviceType fallback) {
+  const Array* first = nullptr;
+  for (const Argument& argument : arguments) {
+    if (argument.array == nullptr) continue;
+    if (first == nullptr) first = argument.array;
+    check_same_device(*first, *argument.array);
+  }
+  return first != nullptr ? first->device() : fallback;
+}
+
 Engine& engine_after_receives(ArrayRef<Argument> arguments) {
   for (const Argument& argument : arguments) {
     if (argument.array != nullptr) catch_up_with_receives(*argument.array);
@@ -16,8 +26,11 @@ Engine& engine_after_receives(ArrayRef<Argument> arguments) {
 
 }  // namespace
 
-Recorder::Recorder(ArrayRef<Argument> arguments)
-    : engine_(engine_after_receives(arguments)), lock_(engine_.lock()), tape_(engine_.tape()) {}
+Recorder::Recorder(ArrayRef<Argument> arguments, DeviceType fallback)
+    : device_(common_device(arguments, fallback)),
+      engine_(engine_after_receives(arguments)),
+      lock_(engine_.lock()),
+      tape_(engine_.tape(device_)) {}
 
 ir::Node& Recorder::append(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
                            ArrayRef<ir::Type> declared, std::vector<ir::Type>& types) {
@@ -82,15 +95,16 @@ ir::Operand Recorder::operand(const Array& array, bool must_be_whole) {
 
 CellPtr Recorder::copy_from_host(const Array& array, const DimVector& sizes) {
   auto cell = std::make_shared<Cell>(Cell{.type = {array.dtype(), sizes}, .was_read = true});
-  cell->buffer = engine_.runtime().allocate_for_host(cell->type.bytes());
+  cell->buffer = engine_.runtime().allocate_for_host(engine_.lane(kCPU), cell->type.bytes());
   copy_elements(cell->buffer->memory.get(), ir::dense_strides(sizes), host_address(array),
                 array.strides, sizes, elementSize(array.dtype()));
   return cell;
 }
 
-Array whole_array(CellPtr cell, IntArrayRef sizes) {
+Array whole_array(CellPtr cell, IntArrayRef sizes, DeviceType device) {
   Array array{std::make_shared<Storage>(), DimVector(sizes), ir::dense_strides(sizes)};
   array.storage->dtype = cell->type.dtype;
+  array.storage->device = device;
   array.storage->numel = ir::numel(sizes);
   array.storage->cell = std::move(cell);
   return array;

@@ -8,10 +8,12 @@ namespace tarry::core {
 
 class Recorder {
  public:
-  // Receives that are due to write any of `arguments` are recorded first.
-  explicit Recorder(ArrayRef<Argument> arguments);
+  // Receives that are due to write any of `arguments` are recorded first. Throws unless their
+  // arrays are all on one device; `fallback` is the device if there are none.
+  explicit Recorder(ArrayRef<Argument> arguments, DeviceType fallback = kCPU);
 
   Tape& tape() { return tape_; }
+  DeviceType device() const { return device_; }
   Engine& engine() { return engine_; }
 
   // Checks the call before it changes anything, then appends a node that has no results yet.
@@ -25,19 +27,20 @@ class Recorder {
   CellPtr dense_value(const Array& array);
 
   // Call it once the storages have their new values, so that a flush sees the right handles.
-  void finish() && { engine_.finish_recording(std::move(lock_)); }
+  void finish() && { engine_.finish_recording(tape_, std::move(lock_)); }
 
  private:
   ir::Operand operand(const Array& array, bool must_be_whole);
   CellPtr copy_from_host(const Array& array, const DimVector& sizes);
 
+  const DeviceType device_;
   Engine& engine_;
   Engine::Lock lock_;
   Tape& tape_;
 };
 
 // A new storage that holds `cell`, viewed whole.
-Array whole_array(CellPtr cell, IntArrayRef sizes);
+Array whole_array(CellPtr cell, IntArrayRef sizes, DeviceType device);
 
 // Where an escaped array's first element is.
 std::byte* host_address(const Array& array);

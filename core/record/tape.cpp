@@ -81,7 +81,7 @@ void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block) {
   }
   for (ir::Input& input : graph_.inputs) input.donated = cells_[input.value].use_count() == 1;
 
-  std::vector<backend::BufferPtr> outputs = runtime.submit(graph_, bind(), will_block);
+  std::vector<backend::BufferPtr> outputs = runtime.submit(lane_, graph_, bind(), will_block);
   for (size_t i = 0; i < outputs.size(); ++i) {
     cells_[graph_.outputs[i]]->buffer = std::move(outputs[i]);
   }

@@ -1,4 +1,5 @@
-// The nodes that one thread has recorded since its last flush. The engine's lock guards every tape.
+// The nodes that one thread has recorded for one device since their last flush. The engine's lock
+// guards every tape.
 #pragma once
 
 #include "backend/runtime/runtime.h"
@@ -8,6 +9,8 @@ namespace tarry::core {
 
 class Tape {
  public:
+  explicit Tape(backend::Lane& lane) : lane_(lane) {}
+
   ir::Operand scalar(Scalar value);
   // Reads a cell that is submitted or on this tape, through a view.
   ir::Operand operand(const CellPtr& cell, const DimVector& sizes, const DimVector& strides,
@@ -46,6 +49,7 @@ class Tape {
   backend::Bindings bind();
   void clear();
 
+  backend::Lane& lane_;
   ir::Graph graph_;
   std::vector<CellPtr> cells_;  // By value; null for a collective's result in flight.
   std::vector<Scalar> scalars_;

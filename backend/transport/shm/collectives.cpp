@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "backend/transport/combine.h"
+#include "backend/transport/wording.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::backend::shm {
@@ -259,8 +260,8 @@ int64_t Collectives::compare_counts() {
       const int64_t sent = counts(from)[to];
       const int64_t expected = counts(to)[size_ + from];
       if (sent != expected) {
-        fail("all_to_all", "rank {} sends {} elements to rank {}, which expects {}",
-             group_.world_rank(from), sent, group_.world_rank(to), expected);
+        fail("all_to_all", "{}",
+             mismatched(group_.world_rank(from), sent, group_.world_rank(to), expected));
       }
       largest = std::max(largest, sent);
     }

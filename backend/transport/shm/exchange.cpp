@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "backend/transport/wording.h"
+
 namespace tarry::backend::shm {
 namespace {
 
@@ -68,8 +70,9 @@ class Flow {
     const ir::Type sent = type_at(pipe_.sender);
     const ir::Type expected = type_at(pipe_.receiver);
     if (sent != expected) {
-      fail("exchange", "rank {} sends {} to rank {}, which expects {}", group_.world_rank(from_),
-           ir::to_string(sent), group_.world_rank(to_), ir::to_string(expected));
+      fail("exchange", "{}",
+           mismatched(group_.world_rank(from_), ir::to_string(sent), group_.world_rank(to_),
+                      ir::to_string(expected)));
     }
     stage_ = Stage::kMatched;
     return true;

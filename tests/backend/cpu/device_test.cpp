@@ -48,14 +48,15 @@ TEST_F(CpuDevice, RefusesATemporaryThatIsTooLargeBeforeAnythingRuns) {
       input %0: f64[]
       %1 = softmax %0{[16777216, 16777216] [0, 0]}
       output %1)");
-  EXPECT_THAT([&] { device_->compile(graph, graph.nodes[0]); },
-              ThrowsMessage<Error>(HasSubstr("out of memory")));
+  EXPECT_THAT([&] { device_->compile(graph); }, ThrowsMessage<Error>(HasSubstr("out of memory")));
 }
 
 TEST_F(CpuDevice, RefusesWhatItCannotRun) {
-  const ir::Graph graph = ir::parse_graph("fence");
-  EXPECT_THAT([&] { device_->compile(graph, graph.nodes[0]); },
-              ThrowsMessage<Error>(HasSubstr("[fence] the CPU has no kernel")));
+  const ir::OpDef unknown{"unknown", ir::OpKind::kKernel, nullptr};
+  ir::Graph graph;
+  graph.nodes.push_back({.op = &unknown});
+  EXPECT_THAT([&] { device_->compile(graph); },
+              ThrowsMessage<Error>(HasSubstr("[unknown] the CPU has no kernel")));
   EXPECT_THROW(make_device(0), Error);
 }
 
@@ -89,7 +90,7 @@ TEST_F(CpuDevice, AStreamKeepsOrderAndFinishesWhenDestroyed) {
 
 TEST_F(CpuDevice, KernelsRunBetweenTheCallbacksAroundThem) {
   const ir::Graph graph = ir::parse_graph("input %0: i64[]\n%1 = mul %0, $0\noutput %1");
-  const auto kernel = device_->compile(graph, graph.nodes[0]);
+  const auto kernel = std::move(device_->compile(graph)[0]);
   int64_t value = 0;
   auto* address = reinterpret_cast<std::byte*>(&value);
   const Frame frame = {{address, address}, {10}};

@@ -80,9 +80,10 @@ BadIndex Machine::run(Device& device) {
     frame_.addresses.push_back(memory_[owner].data() + kGuardBytes);
   }
   BadIndex bad_index;
-  for (const ir::Node& node : graph_.nodes) {
-    BadIndex* report = node.op->has(ir::kChecksIndices) ? &bad_index : nullptr;
-    device.caller_stream()->launch(*device.compile(graph_, node), frame_, report);
+  const std::vector<std::unique_ptr<Kernel>> kernels = device.compile(graph_);
+  for (ir::NodeId id = 0; id < graph_.node_count(); ++id) {
+    BadIndex* report = graph_.nodes[id].op->has(ir::kChecksIndices) ? &bad_index : nullptr;
+    device.caller_stream()->launch(*kernels[id], frame_, report);
   }
   for (const auto& memory : memory_) EXPECT_TRUE(guards_are_intact(memory));
   return bad_index;

@@ -29,7 +29,10 @@ class CountingDevice : public Device {
     return &byte_;
   }
   void deallocate(std::byte* /*memory*/, size_t bytes) noexcept override { held -= bytes; }
-  std::unique_ptr<Kernel> compile(const ir::Graph&, const ir::Node&) override { return nullptr; }
+  std::string_view name() const override { return "counter"; }
+  EventPtr upload(Memory, const std::byte*, size_t) override { return nullptr; }
+  void download(std::byte*, const std::byte*, size_t) override {}
+  std::vector<std::unique_ptr<Kernel>> compile(const ir::Graph&) override { return {}; }
   std::unique_ptr<Stream> create_stream(StreamRole /*role*/) override { return nullptr; }
   Stream* caller_stream() override { return nullptr; }
 

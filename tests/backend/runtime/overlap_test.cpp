@@ -42,33 +42,33 @@ class HeldCommunicator : public Communicator {
 class Overlap : public testing::Test {
  protected:
   void start(const ir::CompileOptions& options) {
-    runtime_ = std::make_unique<Runtime>(cpu::make_device(1), options);
-    runtime_->join(job_->control(), job_->link());
-    runtime_->add_group(0, {0}, std::make_unique<HeldCommunicator>(gate_));
+    lane_ = &runtime_.add_lane(cpu::make_device(1), options);
+    runtime_.add_group(job_->control(), 0, {0});
+    runtime_.connect(0, *lane_, std::make_unique<HeldCommunicator>(gate_));
   }
 
   BufferPtr number(float value) {
-    BufferPtr buffer = runtime_->allocate_for_host(sizeof value);
-    *reinterpret_cast<float*>(buffer->memory.get()) = value;
-    return buffer;
+    return runtime_.upload(*lane_, reinterpret_cast<const std::byte*>(&value), sizeof value);
   }
 
   std::vector<BufferPtr> submit(const std::string& text, const BufferPtr& input) {
     const ir::Graph graph = ir::parse_graph(text);
-    return runtime_->submit(graph, {.inputs = {input},
-                                    .calls = std::vector<Call>(graph.nodes.size()),
-                                    .collectives = {std::make_shared<Outcome>()}});
+    return runtime_.submit(*lane_, graph,
+                           {.inputs = {input},
+                            .calls = std::vector<Call>(graph.nodes.size()),
+                            .collectives = {std::make_shared<Outcome>()}});
   }
 
   // Nothing if the value is not ready in time.
   std::optional<float> read(const BufferPtr& buffer, std::chrono::milliseconds patience = 60s) {
-    if (!runtime_->progress().await(*buffer->outcome, patience)) return std::nullopt;
+    if (!runtime_.progress().await(*buffer->outcome, patience)) return std::nullopt;
     return *reinterpret_cast<const float*>(buffer->memory.get());
   }
 
   Gate gate_;
   std::unique_ptr<Job> job_ = join_job({});
-  std::unique_ptr<Runtime> runtime_;
+  Runtime runtime_;
+  Lane* lane_ = nullptr;
 };
 
 // As recorded, the product comes after the wait and its consumer.

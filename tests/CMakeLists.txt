@@ -1,15 +1,59 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# tarry_test(NAME [LIBRARIES ...]) builds the sources in this folder into one test program.
+# Registers each test of a program for the emulated GPU. ARGN adds to its environment.
+function(tarry_emulated_tests name)
+  add_dependencies(${name} tarry_cuda tarry_stand_ins)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX emulated/
+    TEST_LIST ${name}_emulated PROPERTIES TIMEOUT 600 LABELS cuda-emulated)
+
+  # gtest_discover_tests would flatten a list, so a script that CTest reads after it sets this one.
+  set(environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
+    TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1 ${ARGN})
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_environment.cmake)
+  file(CONFIGURE OUTPUT ${script} @ONLY CONTENT [=[
+foreach(test IN LISTS @name@_emulated)
+  set_tests_properties("${test}" PROPERTIES ENVIRONMENT [[@environment@]])
+endforeach()
+]=])
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
+endfunction()
+
+# tarry_test(NAME [ON_GPU] [EMULATED_ONLY] [OWN_MAIN] [LIBRARIES ...]) builds the sources in this
+# folder into one test program.
+#   ON_GPU         Its tests also run with TARRY_TEST_DEVICE=cuda: one by one on the emulated GPU
+#                  (label cuda-emulated), and as a whole on a real one (label cuda).
+#   EMULATED_ONLY  It links the stand-ins, and runs only on them. Its tests name their devices.
+#                  There is no such target unless TARRY_HAS_CUDA.
+#   OWN_MAIN       It does without support/main.cpp.
 function(tarry_test name)
-  cmake_parse_arguments(TEST "" "" "LIBRARIES" ${ARGN})
+  cmake_parse_arguments(TEST "ON_GPU;EMULATED_ONLY;OWN_MAIN" "" "LIBRARIES" ${ARGN})
+  if(TEST_EMULATED_ONLY AND NOT TARRY_HAS_CUDA)
+    return()
+  endif()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   # Test bodies are large and run once, so optimising them costs more than it saves.
   target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE tarry tarry_internal GTest::gmock_main ${TEST_LIBRARIES})
+  target_link_libraries(${name} PRIVATE tarry tarry_internal GTest::gmock ${TEST_LIBRARIES})
+  if(NOT TEST_OWN_MAIN)
+    target_link_libraries(${name} PRIVATE tarry_test_main)
+  endif()
+
+  if(TEST_EMULATED_ONLY)
+    target_link_libraries(${name} PRIVATE tarry_emulated_gpu)
+    tarry_emulated_tests(${name})
+    return()
+  endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ENVIRONMENT TARRY_VERIFY=1)
+  if(TEST_ON_GPU)
+    add_test(NAME cuda/${name} COMMAND ${name})
+    set_tests_properties(cuda/${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77 TIMEOUT 1800
+      RESOURCE_LOCK gpu ENVIRONMENT "TARRY_TEST_DEVICE=cuda;TARRY_VERIFY=1")
+    if(TARRY_HAS_CUDA)
+      tarry_emulated_tests(${name} TARRY_TEST_DEVICE=cuda)
+    endif()
+  endif()
 endfunction()
 
 # Each folder with a CMakeLists.txt is one program.
@@ -18,3 +62,10 @@ foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# The emulator and every stand-in, now that all have been declared.
+if(TARRY_HAS_CUDA)
+  get_target_property(stand_ins tarry_stand_ins MANUALLY_ADDED_DEPENDENCIES)
+  add_library(tarry_emulated_gpu INTERFACE)
+  target_link_libraries(tarry_emulated_gpu INTERFACE ${stand_ins})
+endif()

@@ -1,6 +1,8 @@
 // When the tape is flushed, what is compiled, and how errors found at run time surface.
 #include <sys/resource.h>
 
+#include <iomanip>
+#include <sstream>
 #include <thread>
 
 #include "tests/support/tensors.h"
@@ -205,10 +207,10 @@ TEST(Settings, ABadValueIsNamed) {
                                                                       {"TARRY_LOG", "loud"},
                                                                       {"TARRY_TIMEOUT", "-1"},
                                                                       {"TARRY_THREADS", "0"}}) {
-    test::expect_ranks_pass(
-        {.ranks = 1, .environment = {{name, value}}}, [name = name, value = value] {
-          EXPECT_THAT([] { ones({1}); }, throws(name + " is \"" + value + "\""));
-        });
+    const std::string message =
+        (std::ostringstream() << name << " is " << std::quoted(value)).str();
+    test::expect_ranks_pass({.ranks = 1, .environment = {{name, value}}},
+                            [&] { EXPECT_THAT([] { ones({1}); }, throws(message)); });
   }
 }
 

@@ -114,10 +114,13 @@ std::string describe_program(const std::string& ptx, int architecture) {
          std::to_string(architecture) + ", stand_in_entries};\n";
 }
 
-std::vector<std::string> base_command() {
+std::string compiler() {
   const char* const chosen = std::getenv("CXX");
-  std::istringstream words(std::string(chosen != nullptr && *chosen != '\0' ? chosen : "c++") +
-                           " " + std::string(kFlags));
+  return chosen != nullptr && *chosen != '\0' ? chosen : "c++";
+}
+
+std::vector<std::string> base_command() {
+  std::istringstream words(compiler() + " " + std::string(kFlags));
   std::vector<std::string> command;
   for (std::string word; words >> word;) command.push_back(word);
   return command;
@@ -177,11 +180,6 @@ Compiled compile_for_host(const Program& program, const std::vector<std::string>
   return {.code = make_cubin(folder.read("kernels.so"))};
 }
 
-size_t host_compiler_hash() {
-  std::string all(kPtxTwin);
-  for (const Embedded& file : kShim) all += file.text;
-  for (const std::string& word : base_command()) all += word;
-  return std::hash<std::string>()(all);
-}
+size_t host_compiler_hash() { return std::hash<std::string>()(TARRY_SHIM_DIGEST + compiler()); }
 
 }  // namespace tarry::stand_in

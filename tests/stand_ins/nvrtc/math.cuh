@@ -113,6 +113,16 @@ inline float __fdiv_rn(float x, float y) { return x / y; }
 inline float __fdividef(float x, float y) { return x / y; }
 inline float __frcp_rn(float x) { return 1 / x; }
 
+inline double __dadd_rn(double x, double y) { return x + y; }
+inline double __dsub_rn(double x, double y) { return x - y; }
+inline double __dmul_rn(double x, double y) { return x * y; }
+inline double __ddiv_rn(double x, double y) { return x / y; }
+inline float __double2float_rn(double x) { return x; }
+inline float __double2float_rz(double x) {
+  const float nearest = x;
+  return fabs(nearest) > fabs(x) ? nextafterf(nearest, 0) : nearest;
+}
+
 #define STAND_IN_BITS(name, To, From) \
   inline To name(From x) { return __builtin_bit_cast(To, x); }
 STAND_IN_BITS(__float_as_int, int, float)

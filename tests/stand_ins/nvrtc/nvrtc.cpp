@@ -2,7 +2,6 @@
 // the host compiler makes the code that runs.
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 #include <utility>
 
 #include "tests/stand_ins/emulator.h"
@@ -34,16 +33,24 @@ Request parse(const std::vector<std::string>& options) {
   return request;
 }
 
+// For an architecture whose code nobody wants, a compile that optimizes little takes half the time.
+Compiled check_with_nvrtc(const Program& program, const Request& request, int architecture) {
+  std::vector<std::string> quick = request.options;
+  quick.insert(quick.end(), {"--minimal", "--Ofast-compile=max"});
+  Compiled compiled = compile_with_nvrtc(program, quick, architecture);
+  if (compiled.status == NVRTC_SUCCESS) return compiled;
+  return compile_with_nvrtc(program, request.options, architecture);
+}
+
 Compiled compile(const Program& program, const Request& request) {
-  std::set<int> architectures = {80, 90};
-  if (request.architecture != 0) architectures.insert(request.architecture);
-  Compiled real;
-  for (const int architecture : architectures) {
-    Compiled compiled = compile_with_nvrtc(program, request.options, architecture);
-    if (compiled.status != NVRTC_SUCCESS) return {compiled.status, compiled.log};
-    if (architecture == request.architecture) real = std::move(compiled);
+  for (const int architecture : {80, 90}) {
+    if (architecture == request.architecture) continue;
+    const Compiled other = check_with_nvrtc(program, request, architecture);
+    if (other.status != NVRTC_SUCCESS) return {other.status, other.log};
   }
   if (request.architecture == 0) return {};
+  const Compiled real = compile_with_nvrtc(program, request.options, request.architecture);
+  if (real.status != NVRTC_SUCCESS) return {real.status, real.log};
   Compiled twin = compile_for_host(program, request.options, request.architecture, real.code);
   twin.log += real.log;
   return twin;

@@ -34,7 +34,7 @@ const char* real_error_string(nvrtcResult status);
 Compiled compile_for_host(const Program& program, const std::vector<std::string>& options,
                           int architecture, const std::string& ptx);
 
-// Changes with anything, other than its arguments, that compile_for_host feeds the compiler.
+// Changes with the shim, the flags and the choice of compiler.
 size_t host_compiler_hash();
 
 }  // namespace tarry::stand_in

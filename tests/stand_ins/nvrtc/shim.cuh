@@ -19,6 +19,8 @@
 
 using size_t = decltype(sizeof 0);
 using ptrdiff_t = long;
+using uint3 = StandInIndex;
+using dim3 = StandInIndex;
 
 // It never changes for any one thread, and the compiler does not instrument reads of a constant.
 extern "C" const StandInPlace stand_in_place;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <numeric>
 
 #include "tests/stand_ins/tests/fixture.h"
@@ -152,7 +153,7 @@ TEST_F(EmulatedKernels, RoundToHalvesAndDoMathematics) {
       float sine, cosine;
       sincospif(1.5f, &sine, &cosine);
       const float nan = __uint_as_float(0x7fc00000);
-      const double values[] = {sine, cosine, 8 * rsqrtf(16), fma(2.0, 3.0, 4.0), fmaxf(nan, 2), 
+      const double values[] = {sine, cosine, 8 * rsqrtf(16), fma(2.0, 3.0, 4.0), fmaxf(nan, 2),
                                max(nan, 3.f), 1000 * erf(1.f), 1.0 * __umulhi(1u << 31, 10)};
       for (int i = 0; i < 8; ++i) p.data[i] = values[i];
     })");
@@ -187,6 +188,8 @@ TEST_F(EmulatedKernels, HaveTheirAccessesChecked) {
     __device__ Four ones() { return {{1, 1, 1, 1}}; }
     KERNEL(bump) { p.data[threadIdx.x * p.n] += 1; }
     KERNEL(vector) { *reinterpret_cast<Four*>(p.data) = ones(); }
+    struct __align__(16) Eight { int values[8]; };
+    KERNEL(wide) { reinterpret_cast<Eight*>(p.data)[0] = reinterpret_cast<Eight*>(p.data)[p.n]; }
     KERNEL(divide) { *p.data /= p.n; })");
   int pageable = 0;
   EXPECT_BREACH("race: .*kernel bump", launch("bump", 1, 8, {device, 1}), download(second));
@@ -195,6 +198,7 @@ TEST_F(EmulatedKernels, HaveTheirAccessesChecked) {
   EXPECT_BREACH("outside live memory", launch("bump", 1, 8, {device - 1, 1}));
   EXPECT_BREACH("outside live memory", launch("bump", 1, 1, {&pageable, 1}));
   EXPECT_BREACH("misaligned access: it writes 16 bytes", launch("vector", 1, 1, {device + 2, 0}));
+  EXPECT_BREACH("misaligned", launch("wide", 1, 1, {device + 2, 1}));
   EXPECT_BREACH("divides an integer by zero", launch("divide", 1, 1, {device, 0}));
 
   // Interleaved elements do not race.
@@ -276,6 +280,19 @@ TEST_F(EmulatedKernels, AreLoadedAndLaunchedWithinLimits) {
   cubin[cubin.size() / 2] ^= 1;
   EXPECT_EQ(load_cubin(cubin.data()), cudaErrorInvalidKernelImage);
   EXPECT_EQ(load_cubin(build("", "-arch=sm_80").cubin.data()), cudaErrorNoKernelImageForDevice);
+}
+
+TEST_F(EmulatedKernels, CompileOnSeveralThreadsAtOnce) {
+  std::vector<std::future<Built>> builds(3);
+  for (size_t i = 0; i < builds.size(); ++i) {
+    const std::string source = "KERNEL(put) { p.data[p.n] = " + std::to_string(10 * i) + "; }";
+    builds[i] = std::async(std::launch::async, [=] { return build(source); });
+  }
+  for (int i = 0; i < std::ssize(builds); ++i) {
+    ok(load_cubin(builds[i].get().cubin.data()));
+    launch("put", 1, 1, {pinned, i});
+  }
+  EXPECT_THAT(results(3), ElementsAre(0, 10, 20));
 }
 
 TEST(EmulatedNvrtc, RejectsWhatTheRealOneRejects) {

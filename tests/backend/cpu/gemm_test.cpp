@@ -5,7 +5,7 @@
 #include <random>
 
 #include "ir/text.h"
-#include "tests/backend/cpu/machine.h"
+#include "tests/backend/ops/harness/machine.h"
 
 namespace tarry::backend::cpu {
 namespace {

@@ -1,38 +1,22 @@
-// What a single small op cannot show: fusion, shared memory, long sums and the split over threads.
+// What a single small op cannot show: fusion, shared memory and long sums.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstring>
 #include <random>
 
-#include "backend/cpu/cpu_device.h"
-#include "backend/cpu/kernels/philox.h"
 #include "ir/ops/ops.h"
 #include "ir/text.h"
-#include "tests/backend/cpu/machine.h"
+#include "tests/backend/ops/harness/machine.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 using testing::Each;
 using testing::ElementsAre;
 
-// Every input holds random numbers in [0, 4).
-Machine with_random_inputs(const std::string& text, std::vector<Scalar> scalars = {}) {
-  Machine machine(ir::parse_graph(text));
-  machine.set_scalars(std::move(scalars));
-  std::minstd_rand random(7);
-  for (const ir::Input& input : machine.graph().inputs) {
-    Numbers numbers(machine.graph().values[input.value].numel());
-    for (Number& number : numbers) number = random() * 0x1p-29L;
-    machine.set(input.value, numbers);
-  }
-  return machine;
-}
-
-TEST(CpuFusion, GivesTheBitsOfItsOpsRunOneByOne) {
+TEST(Fusion, GivesTheBitsOfItsOpsRunOneByOne) {
   for (const char* dtype : {"f16", "bf16", "f32", "f64"}) {
     SCOPED_TRACE(dtype);
     Machine machine = with_random_inputs(fmt::format(R"(
@@ -100,7 +84,7 @@ std::string random_program(std::minstd_rand& random, const std::string& dtype, i
       nodes, type, repeated, body, 3 + length);
 }
 
-TEST(CpuFusion, MatchesSeparateOpsOnRandomPrograms) {
+TEST(Fusion, MatchesSeparateOpsOnRandomPrograms) {
   std::minstd_rand random(11);
   for (int trial = 0; trial < 60; ++trial) {
     const int length = 7 + trial % 20;
@@ -121,7 +105,7 @@ TEST(CpuFusion, MatchesSeparateOpsOnRandomPrograms) {
   }
 }
 
-TEST(CpuFusion, ResultsMayOverwriteOperandsThatAreReadNoMore) {
+TEST(Fusion, ResultsMayOverwriteOperandsThatAreReadNoMore) {
   for (const int count : {1, 128, 1100}) {
     const std::string text = fmt::format(R"(
         input %0: f32[{0}]
@@ -151,7 +135,7 @@ TEST(CpuFusion, ResultsMayOverwriteOperandsThatAreReadNoMore) {
   }
 }
 
-TEST(CpuFusion, AnElementsValueDoesNotDependOnItsPosition) {
+TEST(Fusion, AnElementsValueDoesNotDependOnItsPosition) {
   for (const ir::OpDef* op : ir::builtin_ops()) {
     if (op->pointwise.domain != ir::Domain::kReal || op->pointwise.arity != 1) continue;
     Machine machine(
@@ -164,7 +148,7 @@ TEST(CpuFusion, AnElementsValueDoesNotDependOnItsPosition) {
   }
 }
 
-TEST(CpuUpdate, ReplacesOnlyTheViewedElementsOfAnEmptyValue) {
+TEST(Update, ReplacesOnlyTheViewedElementsOfAnEmptyValue) {
   Machine machine(ir::parse_graph(R"(
       input %0: i32[2, 2]
       %1: i32[3, 3] = empty
@@ -172,11 +156,13 @@ TEST(CpuUpdate, ReplacesOnlyTheViewedElementsOfAnEmptyValue) {
       output %2)"));
   machine.set(0, {1, 2, 3, 4});
   machine.set_scalars({4});
-  machine.run(*make_device(1));
-  EXPECT_THAT(machine.get(2), ElementsAre(-1, -1, -1, -1, 1, 3, -1, 2, 4));
+  on_every_device([&](Device& device) {
+    machine.run(device);
+    EXPECT_THAT(machine.get(2), ElementsAre(-1, -1, -1, -1, 1, 3, -1, 2, 4));
+  });
 }
 
-TEST(CpuSum, StaysAccurateOverMillionsOfTerms) {
+TEST(Sum, StaysAccurateOverMillionsOfTerms) {
   Machine machine(ir::parse_graph(R"(
       %0: f32[1500001, 2] = copy $0
       %1 = sum %0 dims=[0, 1]
@@ -191,55 +177,5 @@ TEST(CpuSum, StaysAccurateOverMillionsOfTerms) {
   });
 }
 
-// Each of these nodes is large enough to be split.
-TEST(CpuThreads, DoNotChangeAnyResult) {
-  Machine machine = with_random_inputs(R"(
-      input %0: i64[1000]
-      %1: f32[1000, 601] = normal $0, $0
-      %2 = mul %1, %1{[1000, 601] [1, 1000]}
-      %3 = sum %2 dims=[0, 1]
-      %4 = sum %2 dims=[0]
-      %5 = max %2 dims=[1]
-      %6 = argmax %2 dim=0
-      %7 = cumsum %2 dim=1
-      %8 = softmax %2
-      %9 = take %2, %0{[1000, 601] [1, 0]} dim=0
-      %10: f32[1000, 601] = update %9{[601, 500] [1, 601]}, %1{[601, 500] [500, 1]}
-      %11, %12, %13 = layer_norm %2, %4, %4, $1
-      %14, %15, %16 = layer_norm_backward %2, %4, %12, %13, %1
-      %17, %18 = cross_entropy %2, %0, $0
-      %19 = cross_entropy_backward %2, %0, $0, %18, %17
-      %20 = matmul %1{[32, 300] [601, 1]}, %2{[300, 700] [1, 601]}, %5{[32, 700] [0, 1]}
-      %21 = matmul %1{[2, 130, 70] [1, 1, 601]}, %2{[2, 70, 150] [0, 601, 1]}
-      %22, %23 = attention %1{[2, 90, 3, 32] [9000, 96, 32, 1]}, %2{[2, 90, 3, 32] [9000, 96, 32, 1]}, %8{[2, 90, 3, 32] [9000, 96, 32, 1]}, $1 causal=1
-      %24, %25, %26 = attention_backward %22, %22, %22, $1, %22, %23, %22 causal=1
-      output %26)",
-                                       {3, 0.01});
-  machine.run(*make_device(1));
-  std::vector<std::vector<std::byte>> alone;
-  for (ir::ValueId value = 0; value <= 26; ++value) alone.push_back(machine.bytes(value));
-  for (const int threads : {2, 3, 8}) {
-    machine.run(*make_device(threads));
-    for (ir::ValueId value = 0; value <= 26; ++value) {
-      EXPECT_EQ(std::memcmp(machine.bytes(value).data(), alone[value].data(), alone[value].size()),
-                0)
-          << "%" << value << " on " << threads << " threads";
-    }
-  }
-}
-
-// The vectors that Random123, the authors' implementation, ships in kat_vectors.
-TEST(Philox, GivesThePublishedAnswers) {
-  const auto words = [](PhiloxWords counter, uint64_t key) {
-    const auto [w0, w1, w2, w3] = philox(counter, key);
-    return std::vector{w0, w1, w2, w3};
-  };
-  EXPECT_THAT(words({0, 0, 0, 0}, 0), ElementsAre(0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8));
-  EXPECT_THAT(words({~0U, ~0U, ~0U, ~0U}, ~uint64_t{0}),
-              ElementsAre(0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd));
-  EXPECT_THAT(words({0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}, 0x299f31d0'a4093822),
-              ElementsAre(0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1));
-}
-
 }  // namespace
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

@@ -1,9 +1,9 @@
 // Every compute op against its reference loop. op_case.h says how to add a case.
 #include <gtest/gtest.h>
 
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 std::vector<std::string> compute_ops() {
@@ -16,9 +16,9 @@ std::vector<std::string> compute_ops() {
   return found;
 }
 
-class CpuOp : public testing::TestWithParam<std::string> {};
+class Op : public testing::TestWithParam<std::string> {};
 
-TEST_P(CpuOp, MatchesItsReference) {
+TEST_P(Op, MatchesItsReference) {
   std::vector<OpCase> cases;
   for (const auto add : {add_pointwise_cases, add_generator_cases, add_reduction_cases,
                          add_indexing_cases, add_product_cases, add_row_cases}) {
@@ -29,8 +29,8 @@ TEST_P(CpuOp, MatchesItsReference) {
   for (size_t i = 0; i < cases.size() && !HasFailure(); ++i) check(cases[i]);
 }
 
-INSTANTIATE_TEST_SUITE_P(Builtin, CpuOp, testing::ValuesIn(compute_ops()),
+INSTANTIATE_TEST_SUITE_P(Builtin, Op, testing::ValuesIn(compute_ops()),
                          [](const auto& test) { return test.param; });
 
 }  // namespace
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

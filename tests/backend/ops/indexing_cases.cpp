@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 // Calls visit(offset in the index, offset in operand 0) for each element of the index.
@@ -13,9 +13,7 @@ void follow_index(Call& call, const std::function<void(int64_t, int64_t)>& visit
   const int64_t size = indexed.sizes[dim];
   for (int64_t i = 0; i < index.numel(); ++i) {
     const auto target = static_cast<int64_t>(index.data[i]);
-    if ((target < 0 || target >= size) && !call.bad_index.found) {
-      call.bad_index = {true, target, size};
-    }
+    call.check_index(target, size);
     if (size == 0) continue;
     DimVector position = index.position(i);
     position[dim] = std::clamp<int64_t>(target, 0, size - 1);
@@ -67,4 +65,4 @@ void add_indexing_cases(std::vector<OpCase>& cases) {
   }
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

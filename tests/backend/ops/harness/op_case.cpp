@@ -1,4 +1,4 @@
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@
 
 #include "ir/text.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 
 int64_t Values::offset(IntArrayRef position) const {
   int64_t offset = 0;
@@ -106,6 +106,23 @@ class Trial {
     return true;
   }
 
+  // Adds its node to a graph that is only ever compiled.
+  void append_to(ir::Graph& all) const {
+    const auto shift = [](int32_t& id, size_t by) {
+      if (id != ir::kNone) id += static_cast<int32_t>(by);
+    };
+    ir::Node& node = all.nodes.emplace_back(node_);
+    for (ir::Operand& operand : node.operands) {
+      shift(operand.value, all.values.size());
+      shift(operand.view, all.views.size());
+      shift(operand.scalar, all.scalar_count);
+    }
+    for (ir::ValueId& result : node.results) shift(result, all.values.size());
+    all.values.insert(all.values.end(), graph_.values.begin(), graph_.values.end());
+    all.views.insert(all.views.end(), graph_.views.begin(), graph_.views.end());
+    all.scalar_count += graph_.scalar_count;
+  }
+
   void run() {
     SCOPED_TRACE(ir::to_text(graph_));
     case_.reference(call_);
@@ -114,10 +131,7 @@ class Trial {
     machine.set_scalars(scalars_);
     std::vector<std::vector<std::byte>> verified(node_.results.size());
     on_every_device([&](Device& device) {
-      const BadIndex got = machine.run(device);
-      const BadIndex& want = call_.bad_index;
-      EXPECT_EQ(std::tie(got.found, got.index, got.size),
-                std::tie(want.found, want.index, want.size));
+      compare(machine.run(device));
       for (size_t i = 0; i < node_.results.size(); ++i) {
         std::vector<std::byte> bytes = machine.bytes(node_.results[i]);
         if (same_bytes(bytes, verified[i])) continue;
@@ -171,12 +185,28 @@ class Trial {
     }
   }
 
+  // The CPU reports the first bad index, and a GPU any one.
+  void compare(const BadIndex& got) const {
+    ArrayRef<BadIndex> allowed = call_.bad_indices;
+    EXPECT_EQ(got.found, !allowed.empty());
+    if (allowed.empty()) return;
+    if (!tests_gpu()) allowed = allowed.slice(0, 1);
+    const auto matches = [&](const BadIndex& want) {
+      return got.index == want.index && got.size == want.size;
+    };
+    EXPECT_TRUE(std::ranges::any_of(allowed, matches))
+        << "reported index " << got.index << " for size " << got.size;
+  }
+
   // Rounding is monotonic, so the bounds of the allowed error can be rounded as the result was.
   void compare(const Numbers& got, size_t result) const {
     const Values& want = call_.results[result];
     const bool pointwise = case_.op->kind == ir::OpKind::kPointwise;
     const bool is_f64 = want.dtype == kFloat64;
     const Number epsilon = isFloatingType(want.dtype) ? (is_f64 ? 0x1p-52L : 0x1p-23L) : 0;
+    const double tolerance = tests_gpu() && !is_f64
+                                 ? case_.gpu_f32_tolerance.value_or(case_.tolerance)
+                                 : case_.tolerance;
     Number scale = pointwise ? (is_f64 ? 0x1p-1022L : 0x1p-126L) : 1;
     for (const Number value : want.data) {
       if (!pointwise && std::isfinite(value)) scale = std::max(scale, std::abs(value));
@@ -184,7 +214,7 @@ class Trial {
     for (size_t i = 0; i < got.size(); ++i) {
       const Number exact = want.data[i];
       const Number error =
-          std::isfinite(exact) ? case_.tolerance * epsilon * std::max(scale, std::abs(exact)) : 0;
+          std::isfinite(exact) ? tolerance * epsilon * std::max(scale, std::abs(exact)) : 0;
       bool agrees = std::isnan(exact) ? std::isnan(got[i])
                                       : got[i] >= rounded(exact - error, want.dtype) &&
                                             got[i] <= rounded(exact + error, want.dtype);
@@ -216,27 +246,39 @@ int count_tensors(const OpCase& op_case) {
   });
 }
 
-}  // namespace
-
-void check(const OpCase& op_case) {
+std::vector<Trial> trials_of(const OpCase& op_case) {
   const ArrayRef<ScalarType> dtypes = op_case.only_dtypes.empty()
                                           ? ArrayRef<ScalarType>(kAllScalarTypes)
                                           : ArrayRef<ScalarType>(op_case.only_dtypes);
   const int tensors = count_tensors(op_case);
-  int trials = 0;
+  std::vector<Trial> trials;
   for (const ScalarType dtype : dtypes) {
     for (int layout = 0; layout < (tensors > 0 ? kLayoutCount : 1); ++layout) {
       for (const bool mixed : {false, true}) {
         if (mixed && (tensors < 2 || Layout(layout) != Layout::kTransposed)) continue;
         Trial trial(op_case, dtype, Layout(layout), mixed);
-        if (!trial.add_results()) continue;
-        ++trials;
-        trial.run();
-        if (testing::Test::HasFailure()) return;
+        if (trial.add_results()) trials.push_back(std::move(trial));
       }
     }
   }
-  EXPECT_GT(trials, 0) << "the rule refuses this case for every dtype";
+  return trials;
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace
+
+void check(const OpCase& op_case) {
+  std::vector<Trial> trials = trials_of(op_case);
+  ASSERT_FALSE(trials.empty()) << "the rule refuses this case for every dtype";
+  if (tests_gpu()) {
+    // A GPU compiles the kernels of one graph in parallel, and keeps them.
+    ir::Graph all;
+    for (const Trial& trial : trials) trial.append_to(all);
+    gpu().compile(all);
+  }
+  for (Trial& trial : trials) {
+    trial.run();
+    if (testing::Test::HasFailure()) return;
+  }
+}
+
+}  // namespace tarry::backend

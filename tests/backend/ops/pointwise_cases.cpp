@@ -1,9 +1,9 @@
 #include <cmath>
 #include <limits>
 
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 __extension__ using Integer = __int128;  // Wide enough that nothing below overflows.
@@ -121,7 +121,9 @@ void add_row(const Row& row, std::vector<OpCase>& cases) {
         .op = &row.op,
         .arguments = std::move(arguments),
         .reference = [&row, tensor_operand](Call& call) { apply(row, tensor_operand, call); },
-        .tolerance = row.tolerance});
+        .tolerance = row.tolerance,
+        // CUDA documents 4 ulp for powf, and no more than 2 for any other function here.
+        .gpu_f32_tolerance = &row.op == &ops::pow ? 4 : row.tolerance});
   };
   const int arity = row.op.pointwise.arity;
   for (const DimVector& shape : kShapes) add(std::vector<Argument>(arity, tensor(shape)));
@@ -172,4 +174,4 @@ void add_pointwise_cases(std::vector<OpCase>& cases) {
   }
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 // For each element of the result, the offsets of those that are reduced into it.
@@ -131,4 +131,4 @@ void add_reduction_cases(std::vector<OpCase>& cases) {
   }
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

@@ -2,9 +2,9 @@
 #include <numbers>
 
 #include "backend/cpu/kernels/philox.h"
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 void iota(Call& call) {
@@ -19,7 +19,7 @@ void iota(Call& call) {
 std::pair<Number, Number> fractions(const Call& call, int64_t i) {
   const auto seed = static_cast<int64_t>(call.operands[0].data[0]);
   const uint64_t counter = static_cast<int64_t>(call.operands[1].data[0]) + i;
-  const PhiloxWords words = philox({uint32_t(counter), uint32_t(counter >> 32), 0, 0}, seed);
+  const auto words = cpu::philox({uint32_t(counter), uint32_t(counter >> 32), 0, 0}, seed);
   const Number steps = call.results[0].dtype == kFloat64 ? 0x1p53L : 0x1p24L;
   const auto fraction = [&](uint32_t high, uint32_t low) {
     return std::floor((high * 0x1p-32L + low * 0x1p-64L) * steps) / steps;
@@ -59,4 +59,4 @@ void add_generator_cases(std::vector<OpCase>& cases) {
       {&ops::iota, {scalar((int64_t{1} << 60) + 1), scalar(1)}, {}, iota, DimVector{5}, kInt64});
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <span>
 
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 using Row = std::span<Number>;
@@ -77,9 +77,7 @@ void layer_norm_backward(Call& call, int64_t row, Row x) {
 int64_t target_of(Call& call, int64_t row, int64_t classes) {
   const auto target = static_cast<int64_t>(call.operands[1].data[row]);
   if (target == call.operands[2].data[0]) return -1;
-  if ((target < 0 || target >= classes) && !call.bad_index.found) {
-    call.bad_index = {true, target, classes};
-  }
+  call.check_index(target, classes);
   return std::min(std::max<int64_t>(target, 0), classes - 1);
 }
 
@@ -131,4 +129,4 @@ void add_row_cases(std::vector<OpCase>& cases) {
   }
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

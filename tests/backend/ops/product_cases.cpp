@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "tests/backend/cpu/op_case.h"
+#include "tests/backend/ops/harness/op_case.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 namespace {
 
 void matmul(Call& call) {
@@ -136,4 +136,4 @@ void add_product_cases(std::vector<OpCase>& cases) {
   add_attention_cases(cases);
 }
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

@@ -3,15 +3,15 @@
 //   {.op = &ops::softmax, .arguments = {tensor({3, 17})}, .reference = softmax}
 //
 // It is run for every dtype that the op's rule admits, with dense, transposed, sliced and broadcast
-// operands, on every Highway target, with 1 and 3 threads.
+// operands, on each device that on_every_device() gives.
 #pragma once
 
 #include <optional>
 
 #include "ir/ops/ops.h"
-#include "tests/backend/cpu/machine.h"
+#include "tests/backend/ops/harness/machine.h"
 
-namespace tarry::backend::cpu {
+namespace tarry::backend {
 
 namespace ops = ir::ops;
 
@@ -29,8 +29,12 @@ struct Values {
 struct Call {
   std::vector<Values> operands;
   ir::Attrs attrs;
-  std::vector<Values> results;  // Zeros, for the reference to fill in.
-  BadIndex bad_index;
+  std::vector<Values> results;        // Zeros, for the reference to fill in.
+  std::vector<BadIndex> bad_indices;  // In the order met.
+
+  void check_index(int64_t index, int64_t size) {
+    if (index < 0 || index >= size) bad_indices.push_back({true, index, size});
+  }
 };
 
 struct Argument {
@@ -74,6 +78,8 @@ struct OpCase {
   // relative to each element for a pointwise op, and otherwise to the result's largest or to 1.
   double tolerance = 0;
   std::vector<ScalarType> only_dtypes = {};  // Keeps a large case quick.
+  // Replaces `tolerance` for what a GPU computes in f32, where CUDA documents a wider bound.
+  std::optional<double> gpu_f32_tolerance = {};
 };
 
 void add_pointwise_cases(std::vector<OpCase>& cases);
@@ -86,4 +92,4 @@ void add_row_cases(std::vector<OpCase>& cases);
 // Fails the current test if the kernel and the reference disagree.
 void check(const OpCase& op_case);
 
-}  // namespace tarry::backend::cpu
+}  // namespace tarry::backend

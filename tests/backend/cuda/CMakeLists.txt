@@ -1,0 +1,1 @@
+tarry_test(cuda_test EMULATED_ONLY LIBRARIES tarry_machine)

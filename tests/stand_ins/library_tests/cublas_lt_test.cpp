@@ -217,6 +217,10 @@ TEST(CublasLt, CatchesBreaches) {
   expect_breach_with("workspace is not aligned", [](Floats& p) { p.workspace += 16; });
   expect_breach_with("overlaps another operand", [](Floats& p) { p.data[3] = p.data[0]; });
   expect_breach_with("not live", [](Floats& p) { cublasLtDestroy(p.handle); });
+  expect_breach_with("cublasLtCreate may wait", [](Floats& p) {
+    enqueue(p.stream, {"a collective", {}, [] { return false; }, true});
+    cublasLtCreate(&p.handle);
+  });
   expect_breach_with("D overlap each other", [](Floats& p) {
     p.batches = 2;
     p.shapes[3].stride = 0;

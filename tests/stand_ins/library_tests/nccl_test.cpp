@@ -1,6 +1,7 @@
 #include <nccl.h>
 
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <numeric>
 #include <thread>
@@ -199,22 +200,29 @@ RANKS_TEST(Nccl, HostIdsLetTwoRanksShareADevice, 2) {
   EXPECT_EQ(settle(start_init(kNonBlocking, 2, test::rank())), ncclSuccess);
 }
 
+void lose_rank_1(bool by_death, bool is_noticed) {
+  const Rank r(kNonBlocking);
+  if (r.rank == 1) {
+    test::await_signal("ready");
+    by_death ? void(std::raise(SIGKILL)) : void(ncclCommAbort(r.comm));
+    return;
+  }
+  r.sum();
+  settle(r.comm);
+  test::send_signal("ready");
+  EXPECT_TRUE(r.is_stuck());
+  while (is_noticed && state_of(r.comm) == ncclSuccess) std::this_thread::sleep_for(1ms);
+  EXPECT_EQ(state_of(r.comm), is_noticed ? ncclRemoteError : ncclSuccess);
+  ncclCommAbort(r.comm);
+}
+
 TEST(Nccl, OnlyOddSeedsNoticeALostPeer) {
-  for (const std::string seed : {"1", "2"}) {
-    test::expect_ranks_pass({.environment = {{"TARRY_STAND_IN_SEED", seed}}}, [&] {
-      const Rank r(kNonBlocking);
-      if (r.rank == 1) {
-        ncclCommAbort(r.comm);
-        return test::send_signal("gone");
-      }
-      test::await_signal("gone");
-      r.sum();
-      settle(r.comm);
-      EXPECT_TRUE(r.is_stuck());
-      while (seed == "1" && state_of(r.comm) == ncclSuccess) std::this_thread::sleep_for(1ms);
-      EXPECT_EQ(state_of(r.comm), seed == "1" ? ncclRemoteError : ncclSuccess);
-      ncclCommAbort(r.comm);
-    });
+  for (const bool by_death : {false, true}) {
+    for (const std::string seed : {"1", "2"}) {
+      const test::JobOutcome job = test::run_ranks({.environment = {{"TARRY_STAND_IN_SEED", seed}}},
+                                                   [&] { lose_rank_1(by_death, seed == "1"); });
+      EXPECT_THAT(job.statuses, ElementsAre(0, by_death ? 128 + SIGKILL : 0)) << job.output;
+    }
   }
 }
 

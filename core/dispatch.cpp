@@ -60,6 +60,11 @@ Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs,
   return result;
 }
 
+Tensor generate(const ir::OpDef& op, Operands numbers, IntArrayRef sizes, TensorOptions options) {
+  const ir::Type type{options.dtype(), DimVector(sizes)};
+  return make_tensor(record(op, arguments_for(numbers), {}, type, options.device().type()));
+}
+
 std::vector<Tensor> dispatch_many(const ir::OpDef& op, Operands operands, IntArrayRef attrs) {
   std::vector<Array> arrays = record_many(op, arguments_for(operands), attrs);
   std::vector<Tensor> results;

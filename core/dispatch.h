@@ -34,6 +34,8 @@ using Operands = ArrayRef<Operand>;
 // in its operands' memory order, as in LibTorch; any other is contiguous.
 Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs = {},
                 ArrayRef<ir::Type> declared = {});
+// For a primitive whose operands are all numbers. The device must have been opened.
+Tensor generate(const ir::OpDef& op, Operands numbers, IntArrayRef sizes, TensorOptions options);
 // For primitives with several results, of which only the first can be differentiated.
 std::vector<Tensor> dispatch_many(const ir::OpDef& op, Operands operands, IntArrayRef attrs = {});
 

@@ -11,22 +11,28 @@ class CustomNode final : public Node {
  public:
   CustomNode(std::vector<Edge> inputs, TensorList outputs, BackwardFunction backward)
       : Node(std::move(inputs), outputs.size()), backward_(std::move(backward)) {
-    output_types_.reserve(outputs.size());
-    for (const Tensor& output : outputs) output_types_.push_back(array_of(output).type());
+    outputs_.reserve(outputs.size());
+    for (const Tensor& output : outputs) {
+      outputs_.push_back({DimVector(output.sizes()), output.options()});
+    }
   }
 
   void apply(const Step& step) override {
     std::vector<Tensor> gradients = step.gradients.vec();
     for (size_t i = 0; i < gradients.size(); ++i) {
-      const ir::Type& type = output_types_[i];
-      if (!gradients[i].defined()) gradients[i] = zeros(type.shape, type.dtype);
+      if (!gradients[i].defined()) gradients[i] = zeros(outputs_[i].sizes, outputs_[i].options);
     }
     std::vector<Tensor> results = backward_(gradients);
     for (size_t i = 0; i < step.results.size(); ++i) step.results[i] = std::move(results.at(i));
   }
 
  private:
-  std::vector<ir::Type> output_types_;
+  struct Output {
+    DimVector sizes;
+    TensorOptions options;
+  };
+
+  std::vector<Output> outputs_;
   BackwardFunction backward_;
 };
 

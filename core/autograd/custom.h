@@ -11,7 +11,7 @@
 namespace tarry::core {
 
 // Takes a gradient for each output, with zeros for those that the loss does not use. Returns one
-// for each input, of that input's sizes and dtype, or undefined for zero.
+// for each input, of that input's sizes, dtype and device, or undefined for zero.
 using BackwardFunction = std::function<std::vector<Tensor>(TensorList gradients)>;
 
 // Whether gradients are on and some input requires one.

@@ -33,7 +33,8 @@ Tensor seed_for(const Tensor& root, const Tensor& given) {
     fail(call_name(), "the gradient has sizes {}, but its tensor has {}",
          ir::to_string(given.sizes()), ir::to_string(root.sizes()));
   }
-  return given.to(root.dtype());
+  if (given.dim() > 0) check_same_device(array_of(root), array_of(given));
+  return given.to(root.options());
 }
 
 std::vector<Edge> edges_of(TensorList tensors, std::string_view role) {
@@ -173,6 +174,7 @@ class Pass {
         fail(call_name(), "a hook was given {}, but returned {}",
              ir::to_string(array_of(gradient).type()), ir::to_string(array_of(replacement).type()));
       }
+      check_same_device(array_of(gradient), array_of(replacement));
       gradient = std::move(replacement);
     }
   }

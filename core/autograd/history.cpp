@@ -1,7 +1,5 @@
 #include "core/autograd/history.h"
 
-#include <tarry/factories.h>
-
 #include "core/record/record.h"
 #include "core/tensor/layout.h"
 #include "ir/fail.h"
@@ -20,7 +18,9 @@ struct Window {
       : sizes(array.sizes), strides(array.strides), offset(array.offset - base.offset) {}
 
   // Zeros enough to hold it. Its gradient and its views' can be laid out there as their data is.
-  Tensor canvas(ScalarType dtype) const { return zeros({ir::extent(sizes, strides)}, dtype); }
+  Tensor canvas(const Tensor& gradient) const {
+    return gradient.new_zeros({ir::extent(sizes, strides)});
+  }
 
   Tensor on(const Tensor& canvas) const {
     Tensor view = view_of(canvas, {array_of(canvas).storage, sizes, strides, offset});
@@ -57,7 +57,7 @@ class ReadWindow final : public WindowNode {
       gradient = gradient.sum(dim, /*keepdim=*/true);
       distinct.sizes[dim] = 1;
     }
-    const Tensor canvas = base_.canvas(gradient.dtype());
+    const Tensor canvas = base_.canvas(gradient);
     distinct.on(canvas).copy_(gradient);
     step.results[0] = base_.on(canvas);
   }
@@ -69,7 +69,7 @@ class WriteWindow final : public WindowNode {
   using WindowNode::WindowNode;
 
   void apply(const Step& step) override {
-    const Tensor canvas = base_.canvas(step.gradients[0].dtype());
+    const Tensor canvas = base_.canvas(step.gradients[0]);
     base_.on(canvas).copy_(step.gradients[0]);
     if (step.wanted[1]) step.results[1] = view_.on(canvas).clone();
     if (step.wanted[0]) {
@@ -140,8 +140,7 @@ Tensor standalone(Tensor view) {
 }
 
 Tensor frozen(const Tensor& tensor) {
-  const DimVector order = memory_order(array_of(tensor));
-  Tensor copy = make_tensor(permuted(snapshot(permuted(array_of(tensor), order)), inverse(order)));
+  Tensor copy = make_tensor(copy_in_memory_order(array_of(tensor), snapshot));
   impl_of(copy).history = history_of(tensor);
   return copy;
 }

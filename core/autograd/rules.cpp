@@ -73,14 +73,14 @@ Tensor extremum_operand(Context& c) {
 
 Tensor cumsum_operand(Context& c) {
   const int64_t dim = c.attrs()[0];
-  const Tensor backwards = arange(c.grad().size(dim) - 1, -1, -1);
+  const Tensor backwards = arange(c.grad().size(dim) - 1, -1, -1, c.grad().device());
   return c.grad().index_select(dim, backwards).cumsum(dim).index_select(dim, backwards);
 }
 
 // ---- Indexing
 
 Tensor take_operand(Context& c) {
-  const Tensor blank = zeros(c.sizes(0), c.dtype(0));
+  const Tensor blank = c.grad().new_zeros(c.sizes(0), c.dtype(0));
   return dispatch(ops::put_add, {blank, c.b(), c.grad()}, c.attrs());
 }
 

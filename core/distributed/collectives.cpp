@@ -1,12 +1,10 @@
 #include <tarry/distributed/collectives.h>
 #include <tarry/distributed/in_place.h>
-#include <tarry/factories.h>
 #include <tarry/pointwise.h>
 
 #include "core/autograd/custom.h"
 #include "core/autograd/history.h"
 #include "core/distributed/member.h"
-#include "ir/ops/ops.h"
 
 namespace tarry::distributed {
 namespace {
@@ -25,12 +23,12 @@ Tensor differentiable(const Tensor& input, core::Array result, Backward backward
   return output;
 }
 
-core::Array nothing(ScalarType dtype) { return core::array_of(zeros({0}, dtype)); }
+core::Array nothing(const Tensor& model) { return core::array_of(model.new_zeros({0})); }
 
 // Off the root there is only an empty tensor, where the next op needs `sizes`. Adding its sum keeps
 // this rank in the graph, so that it joins the collectives of a second derivative.
 Tensor or_zeros(const Tensor& tensor, bool is_root, IntArrayRef sizes) {
-  return is_root ? tensor : zeros(sizes, tensor.dtype()) + tensor.sum();
+  return is_root ? tensor : tensor.new_zeros(sizes) + tensor.sum();
 }
 
 // Turns the gradient of a whole reduced tensor into that of this rank's operand.
@@ -95,7 +93,7 @@ Tensor reduce(const Tensor& tensor, int root, ReduceOp op, ProcessGroup group) {
   const Member member(group);
   const bool is_root = member.is_root(root);
   const core::Array result = member.reduce(tensor, root, op).result;
-  return differentiable(tensor, is_root ? result : nothing(tensor.dtype()),
+  return differentiable(tensor, is_root ? result : nothing(tensor),
                         [=, sizes = result.sizes,
                          own = ReductionGradient(tensor, op, group)](const Tensor& gradient) {
                           return own(broadcast(or_zeros(gradient, is_root, sizes), root, group));
@@ -141,8 +139,9 @@ Tensor scatter(const Tensor& tensor, int root, ProcessGroup group) {
   const bool is_root = member.is_root(root);
   const DimVector sizes(tensor.sizes());
   const ir::Type piece{tensor.dtype(), member.share_of(sizes)};
+  const DeviceType device = tensor.device().type();
   const Tensor stacked = tensor.detach().reshape(member.stacked(piece.shape));
-  return differentiable(tensor, member.scatter(stacked, piece, root).result,
+  return differentiable(tensor, member.scatter(stacked, piece, device, root).result,
                         [=](const Tensor& gradient) {
                           return or_zeros(gather(gradient, root, group), is_root, sizes);
                         });
@@ -167,16 +166,16 @@ Tensor all_to_all(const Tensor& tensor, IntArrayRef output_split_sizes,
 
 Tensor send(const Tensor& tensor, int peer, ProcessGroup group) {
   TARRY_CALL("send");
-  const ir::Type type = core::array_of(tensor).type();
+  const DimVector sizes(tensor.sizes());
   Member(group).send(core::array_of(tensor), peer);
-  return differentiable(tensor, nothing(type.dtype), [=](const Tensor& gradient) {
-    return recv(or_zeros(gradient, false, type.shape), peer, group);
+  return differentiable(tensor, nothing(tensor), [=](const Tensor& gradient) {
+    return recv(or_zeros(gradient, false, sizes), peer, group);
   });
 }
 
 Tensor recv(const Tensor& like, int peer, ProcessGroup group) {
   TARRY_CALL("recv");
-  const core::Array target = core::record(ir::ops::empty, {}, {}, {core::array_of(like).type()});
+  const core::Array target = core::array_of(like.new_empty(like.sizes()));
   Member(group).receive(target, peer);
   return differentiable(like, target, [peer, group](const Tensor& gradient) {
     return or_zeros(send(gradient, peer, group), false, gradient.sizes());

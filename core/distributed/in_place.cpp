@@ -28,6 +28,7 @@ Work write_to(const Tensor* target, Issue issue) {
 }
 
 void expect_pieces(const Member& member, const Tensor& whole, const Tensor& piece) {
+  core::check_same_device(array_of(whole), array_of(piece));
   const DimVector stacked = member.stacked(piece.sizes());
   const DimVector joined = member.joined(piece.sizes());
   if (whole.dtype() != piece.dtype() || (whole.sizes() != stacked && whole.sizes() != joined)) {
@@ -89,13 +90,16 @@ Work scatter_(const Tensor& output, const Tensor& input, int root, ProcessGroup 
   TARRY_CALL("scatter_");
   const Member member(group);
   const Tensor stacked = member.is_root(root) ? as_stacked(member, input, output) : Tensor();
-  return write_to(&output, [&] { return member.scatter(stacked, array_of(output).type(), root); });
+  const core::Array& piece = array_of(output);
+  return write_to(&output,
+                  [&] { return member.scatter(stacked, piece.type(), piece.device(), root); });
 }
 
 Work all_to_all_(const Tensor& output, const Tensor& input, IntArrayRef output_split_sizes,
                  IntArrayRef input_split_sizes, ProcessGroup group) {
   TARRY_CALL("all_to_all_");
   const Member member(group);
+  core::check_same_device(array_of(output), array_of(input));
   const DimVector sent = member.splits(input, input_split_sizes);
   const DimVector received = member.splits(output, output_split_sizes);
   if (output.dtype() != input.dtype() || output.sizes().slice(1) != input.sizes().slice(1)) {

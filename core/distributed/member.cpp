@@ -54,10 +54,11 @@ bool Member::is_root(int root) const {
 }
 
 Collected Member::issue(const ir::OpDef& op, ArrayRef<Argument> arguments,
-                        ir::CollectiveAttrs attrs, ArrayRef<ir::Type> declared) const {
+                        ir::CollectiveAttrs attrs, ArrayRef<ir::Type> declared,
+                        DeviceType device) const {
   attrs.group = id_;
   attrs.size = size_;
-  Issued issued = record_collective(op, arguments, attrs, declared);
+  Issued issued = record_collective(op, arguments, attrs, declared, device);
   return {std::move(issued.results[0]), std::move(issued.ticket)};
 }
 
@@ -80,9 +81,8 @@ Collected Member::all_reduce(const Tensor& tensor, ReduceOp op) const {
 
 Collected Member::broadcast(const Tensor& tensor, int root) const {
   // Off the root, whatever would compute the old value need not run.
-  const Array& given = array_of(tensor);
-  const Array operand = is_root(root) ? given : record(ops::empty, {}, {}, {given.type()});
-  return issue(ops::broadcast, {operand}, {.root = root});
+  const Tensor operand = is_root(root) ? tensor : tensor.new_empty(tensor.sizes());
+  return issue(ops::broadcast, {array_of(operand)}, {.root = root});
 }
 
 Collected Member::reduce(const Tensor& tensor, int root, ReduceOp op) const {
@@ -103,8 +103,9 @@ Collected Member::reduce_scatter(const Tensor& stacked, ReduceOp op) const {
   return issue_reduction(ops::reduce_scatter, stacked, op, -1);
 }
 
-Collected Member::scatter(const Tensor& stacked, const ir::Type& piece, int root) const {
-  if (!is_root(root)) return issue(ops::scatter, {}, {.root = root}, piece);
+Collected Member::scatter(const Tensor& stacked, const ir::Type& piece, DeviceType device,
+                          int root) const {
+  if (!is_root(root)) return issue(ops::scatter, {}, {.root = root}, piece, device);
   return issue(ops::scatter, {array_of(stacked)}, {.root = root}, piece);
 }
 

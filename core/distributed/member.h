@@ -39,7 +39,8 @@ class Member {
   Collected gather(const Tensor& piece, int root) const;
   Collected reduce_scatter(const Tensor& stacked, distributed::ReduceOp op) const;
   // `stacked` is used only on the root.
-  Collected scatter(const Tensor& stacked, const ir::Type& piece, int root) const;
+  Collected scatter(const Tensor& stacked, const ir::Type& piece, DeviceType device,
+                    int root) const;
   Collected all_to_all(const Tensor& tensor, IntArrayRef received, IntArrayRef sent) const;
   Collected barrier() const;
   std::shared_ptr<Batch> send(const Array& source, int peer) const;
@@ -56,7 +57,7 @@ class Member {
   void check_rank(std::string_view role, int rank) const;
   void check_peer(int peer) const;
   Collected issue(const ir::OpDef& op, ArrayRef<Argument> arguments, ir::CollectiveAttrs attrs,
-                  ArrayRef<ir::Type> declared = {}) const;
+                  ArrayRef<ir::Type> declared = {}, DeviceType device = kCPU) const;
   Collected issue_reduction(const ir::OpDef& op, const Tensor& tensor,
                             distributed::ReduceOp reduce_op, int root) const;
 

@@ -8,16 +8,18 @@
 
 #include <cmath>
 
-#include "core/record/call.h"
+#include "core/tensor/default_device.h"
 #include "ir/fail.h"
 
 namespace tarry::nn {
 
 LinearImpl::LinearImpl(const LinearOptions& linear_options)
     : Layer("Linear"), options(linear_options) {
+  const TensorOptions place = core::with_default_device();
   TARRY_CALL(kind());
-  weight = register_parameter("weight", empty({options.out_features(), options.in_features()}));
-  bias = register_parameter("bias", options.bias() ? empty({options.out_features()}) : Tensor());
+  const int64_t outputs = options.out_features();
+  weight = register_parameter("weight", empty({outputs, options.in_features()}, place));
+  bias = register_parameter("bias", options.bias() ? empty({outputs}, place) : Tensor());
   reset_parameters();
 }
 
@@ -35,6 +37,7 @@ Tensor LinearImpl::forward(const Tensor& input) {
 
 EmbeddingImpl::EmbeddingImpl(const EmbeddingOptions& embedding_options)
     : Layer("Embedding"), options(embedding_options) {
+  const TensorOptions place = core::with_default_device();
   TARRY_CALL(kind());
   const int64_t rows = options.num_embeddings();
   if (auto& padding = options.padding_idx()) {
@@ -43,7 +46,7 @@ EmbeddingImpl::EmbeddingImpl(const EmbeddingOptions& embedding_options)
     }
     if (*padding < 0) *padding += rows;
   }
-  weight = register_parameter("weight", empty({rows, options.embedding_dim()}));
+  weight = register_parameter("weight", empty({rows, options.embedding_dim()}, place));
   reset_parameters();
 }
 
@@ -60,11 +63,12 @@ Tensor EmbeddingImpl::forward(const Tensor& indices) {
 
 LayerNormImpl::LayerNormImpl(LayerNormOptions norm_options)
     : Layer("LayerNorm"), options(std::move(norm_options)) {
+  const TensorOptions place = core::with_default_device();
   TARRY_CALL(kind());
   const bool affine = options.elementwise_affine();
   const IntArrayRef shape = options.normalized_shape();
-  weight = register_parameter("weight", affine ? empty(shape) : Tensor());
-  bias = register_parameter("bias", affine ? empty(shape) : Tensor());
+  weight = register_parameter("weight", affine ? empty(shape, place) : Tensor());
+  bias = register_parameter("bias", affine ? empty(shape, place) : Tensor());
   reset_parameters();
 }
 

@@ -35,10 +35,17 @@ Value& add_member(std::string_view where, const Module& owner,
   return members.insert(std::move(name), std::move(value));
 }
 
-void convert(Tensor& tensor, ScalarType dtype) {
-  if (!tensor.defined() || !tensor.is_floating_point()) return;
-  tensor.set_data(tensor.to(dtype));
-  if (tensor.grad().defined()) tensor.mutable_grad() = tensor.grad().to(dtype);
+void check_parameter_dtype(ScalarType dtype) {
+  if (!isFloatingType(dtype)) {
+    fail("Module::to", "{} is not a floating-point dtype", ir::name_of(dtype));
+  }
+}
+
+void convert(const Tensor& tensor, TensorOptions options) {
+  if (!tensor.defined()) return;
+  if (!tensor.is_floating_point()) options = options.dtype(std::nullopt);
+  tensor.set_data(tensor.to(options));
+  if (tensor.grad().defined()) tensor.grad().set_data(tensor.grad().to(options));
 }
 
 }  // namespace
@@ -99,15 +106,30 @@ void Module::train(bool on) {
   for (const auto& child : children_) child.value()->train(on);
 }
 
+void Module::to(Device device, ScalarType dtype, bool non_blocking) {
+  check_parameter_dtype(dtype);
+  for (const auto& child : children_) child.value()->to(device, dtype, non_blocking);
+  TARRY_CALL("Module::to");
+  convert_own(TensorOptions(device).dtype(dtype));
+}
+
+void Module::to(Device device, bool non_blocking) {
+  for (const auto& child : children_) child.value()->to(device, non_blocking);
+  TARRY_CALL("Module::to");
+  convert_own(device);
+}
+
 void Module::to(ScalarType dtype, bool non_blocking) {
-  if (!isFloatingType(dtype)) {
-    fail("Module::to", "{} is not a floating-point dtype", ir::name_of(dtype));
-  }
+  check_parameter_dtype(dtype);
   for (const auto& child : children_) child.value()->to(dtype, non_blocking);
   TARRY_CALL("Module::to");
+  convert_own(dtype);
+}
+
+void Module::convert_own(TensorOptions options) {
   const NoGradGuard no_grad;
-  for (auto& parameter : parameters_) convert(*parameter, dtype);
-  for (auto& buffer : buffers_) convert(*buffer, dtype);
+  for (const auto& parameter : parameters_) convert(*parameter, options);
+  for (const auto& buffer : buffers_) convert(*buffer, options);
 }
 
 void Module::zero_grad(bool set_to_none) {

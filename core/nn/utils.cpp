@@ -16,7 +16,7 @@ namespace {
 Tensor joint_norm(const std::vector<Tensor>& tensors, double p) {
   std::vector<Tensor> norms;
   norms.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) norms.push_back(tensor.norm(p));
+  for (const Tensor& tensor : tensors) norms.push_back(tensor.norm(p).to(tensors[0].device()));
   return stack(norms).norm(p);
 }
 
@@ -40,7 +40,7 @@ double clip_grad_norm_(TensorList parameters, double max_norm, double norm_type,
   }
   // Scaling even by one keeps the plan the same whether or not this step is clipped.
   const Tensor scale = (max_norm / (norm + 1e-6)).clamp_max(1.0);
-  for (const Tensor& grad : grads) grad.mul_(scale);
+  for (const Tensor& grad : grads) grad.mul_(scale.to(grad.device()));
   return norm.item<double>();
 }
 

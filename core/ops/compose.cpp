@@ -1,6 +1,7 @@
 #include "core/ops/compose.h"
 
 #include "core/autograd/history.h"
+#include "core/record/record.h"
 
 namespace tarry::core {
 
@@ -11,7 +12,10 @@ bool is_aligned(ScalarType dtype, Operands operands) {
   for (const Operand& operand : operands) {
     if (!operand.is_tensor()) continue;
     const Array& array = array_of(operand.tensor());
-    if (array.dtype() != dtype || (previous && array.sizes != previous->sizes)) return false;
+    if (array.dtype() != dtype) return false;
+    if (previous && (array.sizes != previous->sizes || array.device() != previous->device())) {
+      return false;
+    }
     previous = &array;
   }
   return true;
@@ -24,9 +28,12 @@ Aligned::Aligned(ScalarType dtype, Operands operands, size_t first_converted)
   IntArrayRef sizes;
   DimVector broadcast;
   bool is_first = true;
+  bool is_on_gpu = false;
   for (const Operand& operand : operands) {
     if (!operand.is_tensor()) continue;
-    const IntArrayRef own = array_of(operand.tensor()).sizes;
+    const Array& array = array_of(operand.tensor());
+    is_on_gpu = is_on_gpu || array.device() == kCUDA;
+    const IntArrayRef own = array.sizes;
     if (is_first) {
       sizes = own;
     } else if (own != sizes) {
@@ -40,9 +47,9 @@ Aligned::Aligned(ScalarType dtype, Operands operands, size_t first_converted)
     if (!operand.is_tensor()) continue;
     const Array& array = array_of(operand.tensor());
     const bool needs_expanding = !sizes.equals(array.sizes);
-    if (i >= first_converted && array.dtype() != dtype) {
-      operand = adjusted_[i] = operand.tensor().to(dtype);
-    }
+    const bool needs_converting = i >= first_converted && array.dtype() != dtype;
+    if (is_on_gpu && array.sizes.empty()) operand = adjusted_[i] = operand.tensor().cuda();
+    if (needs_converting) operand = adjusted_[i] = operand.tensor().to(dtype);
     if (needs_expanding) operand = adjusted_[i] = operand.tensor().expand(sizes);
   }
 }
@@ -52,8 +59,8 @@ Tensor pointwise(const ir::OpDef& op, ScalarType dtype, Operands operands) {
   return dispatch(op, Aligned(dtype, operands));
 }
 
-Tensor filled(IntArrayRef sizes, const Scalar& value, ScalarType dtype) {
-  return dispatch(ir::ops::copy, {value}, {}, ir::Type{dtype, DimVector(sizes)});
+Tensor filled(IntArrayRef sizes, const Scalar& value, TensorOptions options) {
+  return generate(ir::ops::copy, {value}, sizes, options);
 }
 
 DimVector with_ones_at(IntArrayRef sizes, IntArrayRef dims) {
@@ -96,6 +103,14 @@ void check_same_dtype(const Tensor& a, const Tensor& b) {
   }
 }
 
+void check_same_device(const Tensor& a, const Tensor& b) {
+  check_same_device(array_of(a), array_of(b));
+}
+
+void check_one_value(const Tensor& value) {
+  if (value.dim() != 0) fail(call_name(), "the value must be 0-dim, but is {}", describe(value));
+}
+
 void check_dims_at_least(const Tensor& tensor, int64_t count) {
   if (tensor.dim() < count) {
     fail(call_name(), "needs at least {} dimension{}, but got {}", count, count > 1 ? "s" : "",
@@ -108,15 +123,9 @@ int64_t existing_dim(const Tensor& self, int64_t dim) {
   return wrap_dim(dim, self.dim());
 }
 
-void check_device(Device device) {
-  if (!device.is_cpu()) {
-    fail(call_name(), "device {} is not available: Tarry has only a CPU back end", device.str());
-  }
-}
-
 void check_new(IntArrayRef sizes, const TensorOptions& options) {
-  check_device(options.device());
   ir::check_shape(call_name(), sizes);
+  open_device(options.device());
 }
 
 Tensor finish_new(Tensor tensor, const TensorOptions& options) {
@@ -124,9 +133,14 @@ Tensor finish_new(Tensor tensor, const TensorOptions& options) {
   return tensor;
 }
 
+TensorOptions completed_from(const Tensor& model, TensorOptions options) {
+  return options.dtype(options.dtype_opt().value_or(model.dtype()))
+      .device(options.device_opt().value_or(model.device()));
+}
+
 Tensor make_like(const Tensor& model, TensorOptions options,
                  const std::function<Tensor(IntArrayRef, TensorOptions)>& factory) {
-  if (!options.has_dtype()) options = options.dtype(model.dtype());
+  options = completed_from(model, options);
   const DimVector order = memory_order(array_of(model));
   if (order.empty()) return factory(model.sizes(), options);
   const Tensor dense =

@@ -9,7 +9,8 @@
 
 namespace tarry::core {
 
-// Up to three operands, converted to one dtype and broadcast to one shape. It borrows them.
+// Up to three operands, converted to one dtype and broadcast to one shape. A 0-dim tensor on the
+// CPU joins the others on the GPU. It borrows them.
 class Aligned {
  public:
   // Operands before `first_converted` keep their own dtypes.
@@ -29,8 +30,13 @@ class Aligned {
 // Applies a pointwise primitive in `dtype`.
 Tensor pointwise(const ir::OpDef& op, ScalarType dtype, Operands operands);
 
-// The value in every element of a new, contiguous tensor.
-Tensor filled(IntArrayRef sizes, const Scalar& value, ScalarType dtype);
+// The value in every element of a new, contiguous tensor. Unlike full(), it checks nothing.
+Tensor filled(IntArrayRef sizes, const Scalar& value, TensorOptions options);
+
+// Options for a tensor that is to meet `operand` in an op.
+inline TensorOptions beside(const Tensor& operand, ScalarType dtype) {
+  return operand.options().dtype(dtype);
+}
 
 // f16 and bf16 as f32, so that a composite op rounds only once, at its end.
 inline Tensor widened(const Tensor& tensor) { return tensor.to(ir::wide(tensor.dtype())); }
@@ -51,8 +57,9 @@ std::string describe(const Tensor& tensor);
 void check_real(ScalarType dtype);
 void check_not_bool(ScalarType dtype);
 void check_same_dtype(const Tensor& a, const Tensor& b);
+void check_same_device(const Tensor& a, const Tensor& b);
+void check_one_value(const Tensor& value);
 void check_dims_at_least(const Tensor& tensor, int64_t count);
-void check_device(Device device);
 
 // As wrap_dim, but a 0-dim tensor has none.
 int64_t existing_dim(const Tensor& self, int64_t dim);
@@ -61,7 +68,10 @@ int64_t existing_dim(const Tensor& self, int64_t dim);
 void check_new(IntArrayRef sizes, const TensorOptions& options);
 Tensor finish_new(Tensor tensor, const TensorOptions& options);
 
-// A tensor with the sizes and memory order of `model`, and by default its dtype.
+// `options`, with the dtype and the device of `model` where it has none.
+TensorOptions completed_from(const Tensor& model, TensorOptions options);
+
+// A tensor with the sizes and memory order of `model`, and by default its dtype and device.
 Tensor make_like(const Tensor& model, TensorOptions options,
                  const std::function<Tensor(IntArrayRef, TensorOptions)>& factory);
 

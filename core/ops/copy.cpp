@@ -16,6 +16,21 @@ Tensor same_values(const Tensor& source, Array copy) {
                       [](const Tensor& gradient, IntArrayRef) { return gradient; });
 }
 
+Array on_other_device(const Tensor& source, DeviceType device) {
+  // One number travels as a kernel's argument, which needs no copy and lets it fuse.
+  if (source.dim() == 0 && device == kCUDA) {
+    return array_of(filled({}, source.item(), source.options().device(device)));
+  }
+  return copy_in_memory_order(array_of(source),
+                              [&](const Array& array) { return transfer(array, device); });
+}
+
+Tensor moved(const Tensor& source, DeviceType device) {
+  return derived_from(
+      source, make_tensor(on_other_device(source, device)),
+      [home = source.device()](const Tensor& gradient, IntArrayRef) { return gradient.to(home); });
+}
+
 }  // namespace
 
 Tensor core::dense_copy(const Tensor& source) {
@@ -53,9 +68,14 @@ Tensor Tensor::to(ScalarType dtype, bool /*non_blocking*/, bool copy) const {
 
 Tensor Tensor::to(TensorOptions options, bool non_blocking, bool copy) const {
   TARRY_CALL("to");
-  check_device(options.device());
   if (options.requires_grad()) fail(call_name(), "cannot set requires_grad; use requires_grad_()");
-  return to(options.dtype_opt().value_or(scalar_type()), non_blocking, copy);
+  options = completed_from(*this, options);
+  const DeviceType target = open_device(options.device());
+  const ScalarType dtype = options.dtype();
+  if (target == array_of(*this).device()) return to(dtype, non_blocking, copy);
+  // The narrower of the two dtypes makes the trip.
+  const bool narrows = elementSize(dtype) < elementSize(scalar_type());
+  return narrows ? moved(to(dtype), target) : moved(*this, target).to(dtype);
 }
 
 Tensor Tensor::to(Device device, ScalarType dtype, bool non_blocking, bool copy) const {
@@ -73,9 +93,19 @@ Tensor Tensor::type_as(const Tensor& other) const {
   return to(other);
 }
 
+Tensor Tensor::cpu() const {
+  TARRY_CALL("cpu");
+  return to(kCPU);
+}
+
+Tensor Tensor::cuda() const {
+  TARRY_CALL("cuda");
+  return to(kCUDA);
+}
+
 Tensor& Tensor::copy_(const Tensor& source, bool /*non_blocking*/) const {
   TARRY_CALL("copy_");
-  const Tensor converted = source.to(scalar_type());
+  const Tensor converted = source.to(options());
   overwrite(*this, converted.sizes() == sizes() ? converted : converted.expand(sizes()),
             Source::kUnrelated);
   return const_cast<Tensor&>(*this);
@@ -94,7 +124,7 @@ Tensor& Tensor::fill_(const Scalar& value) const {
 
 Tensor& Tensor::fill_(const Tensor& value) const {
   TARRY_CALL("fill_");
-  if (value.dim() != 0) fail(call_name(), "the value must be 0-dim, but is {}", describe(value));
+  check_one_value(value);
   return copy_(value);
 }
 

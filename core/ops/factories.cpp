@@ -6,6 +6,7 @@
 
 #include "core/ops/compose.h"
 #include "core/record/record.h"
+#include "core/tensor/default_device.h"
 
 namespace tarry {
 
@@ -17,8 +18,8 @@ ScalarType default_dtype(const Scalar& value) {
   return value.isFloatingPoint() ? kFloat32 : value.type();
 }
 
-Tensor iota(int64_t count, const Scalar& start, const Scalar& step, ScalarType dtype) {
-  return dispatch(ir::ops::iota, {start, step}, {}, ir::Type{dtype, {count}});
+Tensor iota(int64_t count, const Scalar& start, const Scalar& step, TensorOptions options) {
+  return generate(ir::ops::iota, {start, step}, count, options);
 }
 
 int64_t range_length(const Scalar& start, const Scalar& end, const Scalar& step, bool is_exact) {
@@ -30,6 +31,14 @@ int64_t range_length(const Scalar& start, const Scalar& end, const Scalar& step,
   if (!is_exact) return static_cast<int64_t>(std::ceil(quotient));
   const __int128_t span = __int128_t{end.toLong()} - start.toLong();
   return static_cast<int64_t>(span / step.toLong() + (span % step.toLong() != 0 ? 1 : 0));
+}
+
+void check_blob(IntArrayRef sizes, const TensorOptions& options) {
+  if (!options.device().is_cpu()) {
+    fail(call_name(), "takes only the CPU's memory, but was asked for {}; call to() on its result",
+         options.device().str());
+  }
+  check_new(sizes, options);
 }
 
 }  // namespace
@@ -51,7 +60,7 @@ detail::TensorData::TensorData(std::initializer_list<TensorData> rows)
 }
 
 Tensor tensor(const detail::TensorData& data, TensorOptions options) {
-  TARRY_CALL("tensor");
+  TARRY_FACTORY("tensor", options);
   check_new(data.sizes, options);
   const ir::Type type{options.dtype_opt().value_or(data.dtype), DimVector(data.sizes)};
   std::vector<std::byte> bytes(type.bytes());
@@ -61,36 +70,35 @@ Tensor tensor(const detail::TensorData& data, TensorOptions options) {
       std::memcpy(&bytes[i * sizeof element], &element, sizeof element);
     }
   });
-  return finish_new(make_tensor(upload(type, bytes.data())), options);
+  return finish_new(make_tensor(upload(type, bytes.data(), options.device().type())), options);
 }
 
 Tensor scalar_tensor(const Scalar& value, TensorOptions options) {
-  TARRY_CALL("scalar_tensor");
+  TARRY_FACTORY("scalar_tensor", options);
   return full({}, value, options.dtype(options.dtype()));
 }
 
 Tensor empty(IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("empty");
+  TARRY_FACTORY("empty", options);
   check_new(size, options);
-  const ir::Type type{options.dtype(), DimVector(size)};
-  return finish_new(dispatch(ir::ops::empty, {}, {}, type), options);
+  return finish_new(generate(ir::ops::empty, {}, size, options), options);
 }
 
 Tensor full(IntArrayRef size, const Scalar& value, TensorOptions options) {
-  TARRY_CALL("full");
+  TARRY_FACTORY("full", options);
   check_new(size, options);
   const ScalarType dtype = options.dtype_opt().value_or(default_dtype(value));
   check_fits(value, dtype);
-  return finish_new(filled(size, value, dtype), options);
+  return finish_new(filled(size, value, options.dtype(dtype)), options);
 }
 
 Tensor zeros(IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("zeros");
+  TARRY_FACTORY("zeros", options);
   return full(size, 0.0, options);
 }
 
 Tensor ones(IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("ones");
+  TARRY_FACTORY("ones", options);
   return full(size, 1.0, options);
 }
 
@@ -115,48 +123,70 @@ Tensor ones_like(const Tensor& self, TensorOptions options) {
   return make_like(self, options, ones);
 }
 
+Tensor Tensor::new_empty(IntArrayRef size, TensorOptions options) const {
+  TARRY_CALL("new_empty");
+  return empty(size, completed_from(*this, options));
+}
+
+Tensor Tensor::new_full(IntArrayRef size, const Scalar& value, TensorOptions options) const {
+  TARRY_CALL("new_full");
+  return full(size, value, completed_from(*this, options));
+}
+
+Tensor Tensor::new_zeros(IntArrayRef size, TensorOptions options) const {
+  TARRY_CALL("new_zeros");
+  return new_full(size, 0.0, options);
+}
+
+Tensor Tensor::new_ones(IntArrayRef size, TensorOptions options) const {
+  TARRY_CALL("new_ones");
+  return new_full(size, 1.0, options);
+}
+
 Tensor arange(const Scalar& end, TensorOptions options) {
-  TARRY_CALL("arange");
+  TARRY_FACTORY("arange", options);
   return arange(0, end, 1, options);
 }
 
 Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options) {
-  TARRY_CALL("arange");
+  TARRY_FACTORY("arange", options);
   return arange(start, end, 1, options);
 }
 
 Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
-  TARRY_CALL("arange");
+  TARRY_FACTORY("arange", options);
   const bool is_whole = result_type({start, end, step}) != kFloat32;
   const ScalarType dtype = options.dtype_opt().value_or(is_whole ? kInt64 : kFloat32);
   check_not_bool(dtype);
   const int64_t count = range_length(start, end, step, is_whole);
   check_new(count, options);
-  return finish_new(iota(count, start, step, dtype), options);
+  return finish_new(iota(count, start, step, options.dtype(dtype)), options);
 }
 
 Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options) {
-  TARRY_CALL("linspace");
+  TARRY_FACTORY("linspace", options);
   check_new(steps, options);
   check_not_bool(options.dtype());
   const double first = start.toDouble();
   const double last = end.toDouble();
   const double step = steps > 1 ? (last - first) / static_cast<double>(steps - 1) : 0;
   // Each half counts from its own end, so that both ends are exact.
-  const Tensor i = iota(steps, 0, 1, kFloat64);
+  const Tensor i = iota(steps, 0, 1, options.dtype(kFloat64));
   const Tensor values = where(i < (steps + 1) / 2, first + i * step, last - (steps - 1 - i) * step);
   return finish_new(values.to(options.dtype()), options);
 }
 
 Tensor eye(int64_t n, TensorOptions options) {
-  TARRY_CALL("eye");
+  TARRY_FACTORY("eye", options);
   return eye(n, n, options);
 }
 
 Tensor eye(int64_t n, int64_t m, TensorOptions options) {
-  TARRY_CALL("eye");
+  TARRY_FACTORY("eye", options);
   check_new({n, m}, options);
-  return finish_new((arange(n).unsqueeze(1) == arange(m)).to(options.dtype()), options);
+  const Device device = options.device();
+  return finish_new((arange(n, device).unsqueeze(1) == arange(m, device)).to(options.dtype()),
+                    options);
 }
 
 Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options) {
@@ -172,14 +202,14 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptio
 Tensor from_blob(void* data, IntArrayRef sizes, std::function<void(void*)> deleter,
                  TensorOptions options) {
   TARRY_CALL("from_blob");
-  check_new(sizes, options);
+  check_blob(sizes, options);
   return from_blob(data, sizes, ir::dense_strides(sizes), std::move(deleter), options);
 }
 
 Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
                  std::function<void(void*)> deleter, TensorOptions options) {
   TARRY_CALL("from_blob");
-  check_new(sizes, options);
+  check_blob(sizes, options);
   const auto is_negative = [](int64_t stride) { return stride < 0; };
   if (strides.size() != sizes.size() || std::any_of(strides.begin(), strides.end(), is_negative)) {
     fail(call_name(), "sizes {} need as many strides, none negative, but got {}",

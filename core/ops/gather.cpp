@@ -54,6 +54,8 @@ Tensor put(const ir::OpDef& op, const Tensor& self, int64_t dim, const Tensor& g
            const Tensor& source) {
   dim = wrap_dim(dim, self.dim());
   check_same_dtype(self, source);
+  check_same_device(self, given_index);
+  check_same_device(self, source);
   const Tensor index = at_least_1d(as_indices(given_index));
   if (index.numel() == 0) return self.clone();
   const Tensor base = spanned(self, index, dim);
@@ -106,7 +108,7 @@ Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Tenso
 Tensor scatter(const Tensor& self, int64_t dim, const Tensor& index, const Scalar& value) {
   TARRY_CALL("scatter");
   check_fits(value, self.dtype());
-  return put(ops::put, self, dim, index, filled({}, value, self.dtype()).expand(index.sizes()));
+  return put(ops::put, self, dim, index, filled({}, value, self.options()).expand(index.sizes()));
 }
 
 Tensor scatter_add(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source) {

@@ -27,8 +27,9 @@ Tensor along(const ir::OpDef& row_op, const Tensor& self, int64_t dim,
 
 // A layer norm's weight or bias as one row. Half inputs may have f32 parameters.
 Tensor as_row(const std::optional<Tensor>& parameter, double fallback, IntArrayRef shape,
-              ScalarType dtype) {
-  if (!is_given(parameter)) return filled(ir::numel(shape), fallback, dtype);
+              const Tensor& rows) {
+  if (!is_given(parameter)) return filled(ir::numel(shape), fallback, rows.options());
+  const ScalarType dtype = rows.dtype();
   if (parameter->sizes() != shape || parameter->dtype() != dtype) {
     fail(call_name(), "the weight and bias must be {}, but one is {}",
          ir::to_string({dtype, DimVector(shape)}), describe(*parameter));
@@ -110,10 +111,10 @@ Tensor layer_norm(const Tensor& input, IntArrayRef normalized_shape,
          describe(input), ir::to_string(normalized_shape));
   }
   const bool is_mixed = is_given(weight) && weight->dtype() == ir::wide(input.dtype());
-  const ScalarType dtype = is_mixed ? weight->dtype() : input.dtype();
-  std::vector<Tensor> results = dispatch_many(
-      ops::layer_norm, {input.to(dtype).flatten(first), as_row(weight, 1, normalized_shape, dtype),
-                        as_row(bias, 0, normalized_shape, dtype), eps});
+  const Tensor rows = input.to(is_mixed ? weight->dtype() : input.dtype()).flatten(first);
+  std::vector<Tensor> results =
+      dispatch_many(ops::layer_norm, {rows, as_row(weight, 1, normalized_shape, rows),
+                                      as_row(bias, 0, normalized_shape, rows), eps});
   return reshaped(std::move(results[0]), input.sizes()).to(input.dtype());
 }
 
@@ -137,8 +138,10 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   }
 
   Tensor scores = widened(query).matmul(widened(key).mT()) * factor;
-  if (is_causal)
-    scores = where(ones({query.size(-2), key.size(-2)}, kBool).tril(), scores, -HUGE_VAL);
+  if (is_causal) {
+    const Tensor is_seen = scores.new_ones({query.size(-2), key.size(-2)}, kBool).tril();
+    scores = where(is_seen, scores, -HUGE_VAL);
+  }
   if (is_given(attn_mask)) scores = masked(scores, *attn_mask, query.dtype());
   const Tensor weights = is_given(attn_mask) ? attention_weights(scores) : scores.softmax(-1);
   return dropout(weights, dropout_p, /*train=*/true).matmul(widened(value)).to(query.dtype());

@@ -72,6 +72,7 @@ MUTATOR(div, (const Scalar& other, RoundingMode rounding_mode), other, rounding_
 MUTATOR(clamp, (const OptionalScalar& min, const OptionalScalar& max), min, max)
 MUTATOR(clamp, (const OptionalTensor& min, const OptionalTensor& max), min, max)
 MUTATOR(masked_fill, (const Tensor& mask, const Scalar& value), mask, value)
+MUTATOR(masked_fill, (const Tensor& mask, const Tensor& value), mask, value)
 MUTATOR(lerp, (const Tensor& end, const Scalar& weight), end, weight)
 MUTATOR(lerp, (const Tensor& end, const Tensor& weight), end, weight)
 MUTATOR(addcmul, (const Tensor& a, const Tensor& b, const Scalar& value), a, b, value)

@@ -1,5 +1,4 @@
 // Cutting a tensor into pieces and joining pieces, each of which is the other's gradient.
-#include <tarry/factories.h>
 #include <tarry/shape.h>
 
 #include "core/autograd/custom.h"
@@ -34,7 +33,7 @@ Tensor join(const std::vector<Tensor>& pieces, int64_t dim) {
   }
   sizes[dim] = total;
 
-  Tensor whole = empty(sizes, pieces[0].dtype());
+  Tensor whole = pieces[0].new_empty(sizes);
   int64_t start = 0;
   for (size_t i = 0; i < pieces.size(); start += lengths[i++]) {
     assign(narrowed(array_of(whole), dim, start, lengths[i]), array_of(pieces[i]));
@@ -111,6 +110,7 @@ Tensor cat(TensorList tensors, int64_t dim) {
   ScalarType dtype = kBool;
   for (const Tensor& tensor : tensors) {
     check_dims_at_least(tensor, 1);
+    check_same_device(tensors[0], tensor);
     dtype = promote_types(dtype, tensor.dtype());
   }
   const Tensor* model = std::find_if_not(tensors.begin(), tensors.end(), is_placeholder);

@@ -87,7 +87,7 @@ void check_lerp(const Tensor& self, const Tensor& end) {
 // For each element of a matrix, how many diagonals above the main one it lies.
 Tensor diagonal_numbers(const Tensor& self) {
   check_dims_at_least(self, 2);
-  return arange(self.size(-1)) - arange(self.size(-2)).unsqueeze(1);
+  return arange(self.size(-1), self.device()) - arange(self.size(-2), self.device()).unsqueeze(1);
 }
 
 }  // namespace
@@ -168,6 +168,12 @@ Tensor where(const Tensor& condition, const Scalar& self, const Scalar& other) {
 Tensor masked_fill(const Tensor& self, const Tensor& mask, const Scalar& value) {
   TARRY_CALL("masked_fill");
   check_fits(value, self.dtype());
+  return choose(mask, self.dtype(), value, self).contiguous();
+}
+
+Tensor masked_fill(const Tensor& self, const Tensor& mask, const Tensor& value) {
+  TARRY_CALL("masked_fill");
+  check_one_value(value);
   return choose(mask, self.dtype(), value, self).contiguous();
 }
 

@@ -88,10 +88,11 @@ Tensor addmm(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar&
   TARRY_CALL("addmm");
   check_matrices(a, b);
   check_same_dtype(self, a);
+  check_same_device(self, a);
   const ScalarType wide = ir::wide(a.dtype());
   const Tensor product = pointwise(ir::ops::mul, wide, {mm(widened(a), widened(b)), alpha});
   const Tensor scaled = pointwise(ir::ops::mul, wide, {self, beta});
-  const Tensor addend = where(filled({}, beta.toBool(), kBool), scaled, 0);
+  const Tensor addend = where(filled({}, beta.toBool(), beside(a, kBool)), scaled, 0);
   return (product + addend.expand(product.sizes())).to(a.dtype());
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/ops/compose.h"
+#include "core/tensor/default_device.h"
 
 namespace tarry {
 
@@ -45,8 +46,7 @@ Tensor draw(const ir::OpDef& distribution, IntArrayRef size, TensorOptions optio
   check_new(size, options);
   check_real(options.dtype());
   const auto [seed, offset] = generator.reserve(ir::numel(size));
-  const ir::Type type{options.dtype(), DimVector(size)};
-  return finish_new(dispatch(distribution, {seed, offset}, {}, type), options);
+  return finish_new(generate(distribution, {seed, offset}, size, options), options);
 }
 
 void check_weights(const Tensor& rows) {
@@ -61,8 +61,8 @@ Tensor draw_with_replacement(const Tensor& rows, int64_t count) {
   const int64_t last = rows.size(1) - 1;
   const Tensor running = rows.cumsum(1);
   const Tensor totals = running / running.narrow(1, last, 1);  // They end at exactly one.
-  const Tensor points = rand({rows.size(0), count}, kFloat64);
-  Tensor index = zeros(points.sizes(), kInt64);
+  const Tensor points = rand({rows.size(0), count}, beside(rows, kFloat64));
+  Tensor index = zeros_like(points, kInt64);
   for (auto bit = static_cast<int64_t>(std::bit_floor<uint64_t>(last)); bit > 0; bit /= 2) {
     const Tensor passed = totals.gather(1, (index + (bit - 1)).clamp_max(last)) <= points;
     index = where(passed, index + bit, index);
@@ -87,12 +87,12 @@ Tensor draw_without_replacement(const Tensor& rows, int64_t count) {
 void manual_seed(uint64_t seed) { generator.restart(seed); }
 
 Tensor rand(IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("rand");
+  TARRY_FACTORY("rand", options);
   return draw(ir::ops::uniform, size, options);
 }
 
 Tensor randn(IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("randn");
+  TARRY_FACTORY("randn", options);
   return draw(ir::ops::normal, size, options);
 }
 
@@ -107,12 +107,12 @@ Tensor randn_like(const Tensor& self, TensorOptions options) {
 }
 
 Tensor randint(int64_t high, IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("randint");
+  TARRY_FACTORY("randint", options);
   return randint(0, high, size, options);
 }
 
 Tensor randint(int64_t low, int64_t high, IntArrayRef size, TensorOptions options) {
-  TARRY_CALL("randint");
+  TARRY_FACTORY("randint", options);
   if (low >= high) fail(call_name(), "low, {}, must be less than high, {}", low, high);
   const ScalarType dtype = options.dtype_opt().value_or(kInt64);
   check_fits(low, dtype);
@@ -121,7 +121,8 @@ Tensor randint(int64_t low, int64_t high, IntArrayRef size, TensorOptions option
   // Measured from the middle, any range fits in an i64. One wider than 2^53 has gaps.
   const uint64_t range = static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
   const uint64_t half = range / 2;
-  const Tensor points = rand(size, kFloat64) * static_cast<double>(range);
+  const Tensor points =
+      rand(size, TensorOptions(kFloat64).device(options.device())) * static_cast<double>(range);
   const Tensor centred = (points.floor() - static_cast<double>(half)).to(kInt64);
   const Tensor values = centred + (static_cast<uint64_t>(low) + half);
   return finish_new(values.clamp(low, high - 1).to(dtype), options);
@@ -132,24 +133,24 @@ Tensor& Tensor::uniform_(double from, double to) const {
   if (!(from <= to) || !std::isfinite(to - from)) {
     fail(call_name(), "[{}, {}) is not a finite range", from, to);
   }
-  return copy_(widened(rand(sizes(), dtype())) * (to - from) + from);
+  return copy_(widened(rand(sizes(), options())) * (to - from) + from);
 }
 
 Tensor& Tensor::normal_(double mean, double std) const {
   TARRY_CALL("normal_");
   if (!(std >= 0)) fail(call_name(), "std must be at least 0, but is {}", std);
-  return copy_(randn(sizes(), ir::wide(dtype())) * std + mean);
+  return copy_(randn(sizes(), beside(*this, ir::wide(dtype()))) * std + mean);
 }
 
 Tensor& Tensor::bernoulli_(double p) const {
   TARRY_CALL("bernoulli_");
   if (!(p >= 0 && p <= 1)) fail(call_name(), "p must be in [0, 1], but is {}", p);
-  return copy_(rand(sizes()) < p);
+  return copy_(rand(sizes(), device()) < p);
 }
 
 Tensor bernoulli(const Tensor& self) {
   TARRY_CALL("bernoulli");
-  return (rand(self.sizes(), ir::wide(self.dtype())) < self).to(self.dtype());
+  return (rand(self.sizes(), beside(self, ir::wide(self.dtype()))) < self).to(self.dtype());
 }
 
 Tensor multinomial(const Tensor& self, int64_t num_samples, bool replacement) {

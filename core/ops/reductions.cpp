@@ -272,6 +272,7 @@ Tensor any(const Tensor& self, int64_t dim, bool keepdim) {
 
 bool equal(const Tensor& self, const Tensor& other) {
   TARRY_CALL("equal");
+  check_same_device(self, other);
   return self.sizes() == other.sizes() && (self == other).all().item<bool>();
 }
 

@@ -1,5 +1,4 @@
 // The ops that give one view. Each states the view's layout, and the way back for its gradient.
-#include <tarry/factories.h>
 #include <tarry/shape.h>
 
 #include "core/ops/compose.h"
@@ -186,7 +185,7 @@ Tensor slice(const Tensor& self, int64_t dim, std::optional<int64_t> start,
       narrowed(array_of(self), dim, first, last > first ? (last - first - 1) / step + 1 : 0);
   if (array.sizes[dim] > 1) array.strides[dim] *= step;
   return make_view(self, std::move(array), [=](const Tensor& gradient, IntArrayRef sizes) {
-    Tensor padded = zeros(sizes, gradient.dtype());
+    Tensor padded = gradient.new_zeros(sizes);
     padded.slice(dim, first, last, step).copy_(gradient);
     return padded;
   });
@@ -212,7 +211,7 @@ Tensor select(const Tensor& self, int64_t dim, int64_t index) {
   }
   return make_view(self, selected(array_of(self), dim, index < 0 ? index + size : index),
                    [=](const Tensor& gradient, IntArrayRef sizes) {
-                     Tensor padded = zeros(sizes, gradient.dtype());
+                     Tensor padded = gradient.new_zeros(sizes);
                      padded.select(dim, index).copy_(gradient);
                      return padded;
                    });

@@ -13,7 +13,7 @@ namespace {
 void update(const Tensor& parameter, AdamWParamState& state, const AdamWOptions& options) {
   const auto or_zeros = [&](Tensor& moment) -> const Tensor& {
     if (!moment.defined()) moment = zeros_like(parameter);
-    return moment;
+    return follow(parameter, moment);
   };
   const auto [beta1, beta2] = options.betas();
   const Tensor& grad = parameter.grad();

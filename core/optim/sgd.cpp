@@ -14,7 +14,9 @@ void update(const Tensor& parameter, SGDParamState& state, const SGDOptions& opt
   if (options.momentum() != 0) {
     Tensor& velocity = state.momentum_buffer();
     if (velocity.defined()) {
-      velocity.mul_(options.momentum()).add_(direction * (1 - options.dampening()));
+      follow(parameter, velocity)
+          .mul_(options.momentum())
+          .add_(direction * (1 - options.dampening()));
     } else {
       velocity = direction.clone();
     }

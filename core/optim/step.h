@@ -16,6 +16,12 @@ Tensor evaluate(const Optimizer::LossClosure& closure);
 // Throws for a negative `value`, and for NaN.
 void check_not_negative(const char* option, double value);
 
+// State that was made before its parameter moved to another device goes after it.
+inline const Tensor& follow(const Tensor& parameter, Tensor& state) {
+  if (state.device() != parameter.device()) state = state.to(parameter.device());
+  return state;
+}
+
 // Calls update(parameter, state, options) for each parameter that has a gradient, and flushes.
 // By then its temporaries are gone, so the compiler may fuse each update into one kernel.
 template <typename State, typename Options>

@@ -1,11 +1,22 @@
 #include <tarry/device.h>
 
+#include <atomic>
 #include <charconv>
 #include <string_view>
 
+#include "core/record/record.h"
+#include "core/tensor/default_device.h"
 #include "ir/fail.h"
 
 namespace tarry {
+namespace {
+
+std::atomic<Device>& default_device() {
+  static std::atomic<Device> device(kCPU);
+  return device;
+}
+
+}  // namespace
 
 Device::Device(const std::string& name) {
   const size_t colon = name.find(':');
@@ -23,6 +34,18 @@ Device::Device(const std::string& name) {
 std::string Device::str() const {
   const std::string kind = is_cuda() ? "cuda" : "cpu";
   return has_index() ? kind + ":" + std::to_string(index_) : kind;
+}
+
+void set_default_device(Device device) { default_device() = device; }
+
+Device get_default_device() {
+  TARRY_CALL("get_default_device");
+  return core::full_name(core::open_device(default_device()));
+}
+
+TensorOptions core::with_default_device(TensorOptions options) {
+  const bool applies = !options.has_device() && current_call.name == nullptr;
+  return applies ? options.device(default_device().load()) : options;
 }
 
 }  // namespace tarry

@@ -34,6 +34,13 @@ DimVector memory_order(const Array& array);
 Array permuted(const Array& array, IntArrayRef order);
 DimVector inverse(IntArrayRef order);
 
+// A copy that keeps the memory order of `array`, from a function that makes contiguous ones.
+template <typename Copy>
+Array copy_in_memory_order(const Array& array, Copy contiguous_copy) {
+  const DimVector order = memory_order(array);
+  return permuted(contiguous_copy(permuted(array, order)), inverse(order));
+}
+
 // A dimension, restricted to `length` elements from `start` on.
 Array narrowed(Array array, int64_t dim, int64_t start, int64_t length);
 // A dimension, fixed at `index` and removed.

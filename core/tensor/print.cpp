@@ -92,7 +92,9 @@ std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
   for (const int64_t size : tensor.sizes()) {
     sizes += (sizes.empty() ? "" : ",") + std::to_string(size);
   }
-  return out << format_body(tensor) << "[ CPU" << tensor.dtype() << "Type{" << sizes << "} ]";
+  const char* device = tensor.is_cuda() ? "CUDA" : "CPU";
+  return out << format_body(tensor) << "[ " << device << tensor.dtype() << "Type{" << sizes
+             << "} ]";
 }
 
 std::ostream& operator<<(std::ostream& out, IntArrayRef list) { return out << ir::to_string(list); }

@@ -36,6 +36,7 @@ int64_t Tensor::storage_offset() const { return array_of(*this).offset; }
 int64_t Tensor::numel() const { return array_of(*this).numel(); }
 bool Tensor::is_contiguous() const { return array_of(*this).is_contiguous(); }
 ScalarType Tensor::scalar_type() const { return array_of(*this).dtype(); }
+Device Tensor::device() const { return core::full_name(array_of(*this).device()); }
 
 int64_t Tensor::size(int64_t dim) const {
   TARRY_CALL("size");

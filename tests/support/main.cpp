@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
   if (const char* name = std::getenv("TARRY_TEST_DEVICE")) {
     const tarry::Device device(name);
     if (device.is_cuda() && !has_gpu()) return kSkipped;
+    tarry::set_default_device(device);
   }
   return RUN_ALL_TESTS();
 }

@@ -1,6 +1,7 @@
-// Where a tensor lives. Any device can be named, but only the CPU can hold tensors.
+// Where a tensor lives. A process drives one GPU: the first whose index it names, or for plain
+// "cuda" the one for its LOCAL_RANK.
 //
-//   tarry::Device device("cpu");
+//   tarry::Device device("cuda");
 //   tarry::Tensor x = tarry::ones({2}, device);
 #pragma once
 
@@ -35,5 +36,12 @@ class Device {
   DeviceType type_;
   DeviceIndex index_ = -1;
 };
+
+// Where factories and the constructors of nn modules put their tensors when they are given no
+// device. It holds for all threads, and starts as the CPU. Ops, the *_like and new_* factories and
+// from_blob take no notice of it. A missing GPU is an error only once something needs it.
+void set_default_device(Device device);
+// As Tensor::device() would give it, so with a GPU's index.
+Device get_default_device();
 
 }  // namespace tarry

@@ -1,4 +1,5 @@
-// New tensors. Unless the options say otherwise, reals are f32 and integers are i64.
+// New tensors. Unless the options say otherwise, reals are f32, integers are i64, and they are on
+// the default device.
 //
 //   tarry::Tensor w = tarry::zeros({2, 3}, tarry::requires_grad());
 //   tarry::Tensor x = tarry::tensor({{1.5, -2.0}, {0.25, 4.0}});
@@ -44,7 +45,8 @@ Tensor zeros(IntArrayRef size, TensorOptions options = {});
 Tensor ones(IntArrayRef size, TensorOptions options = {});
 Tensor full(IntArrayRef size, const Scalar& value, TensorOptions options = {});
 
-// These take the sizes, the order of dimensions in memory and, by default, the dtype from `self`.
+// These take from `self` its sizes, its order of dimensions in memory and, by default, its dtype
+// and device.
 Tensor empty_like(const Tensor& self, TensorOptions options = {});
 Tensor zeros_like(const Tensor& self, TensorOptions options = {});
 Tensor ones_like(const Tensor& self, TensorOptions options = {});
@@ -59,7 +61,7 @@ Tensor eye(int64_t n, TensorOptions options = {});
 Tensor eye(int64_t n, int64_t m, TensorOptions options = {});
 
 // A tensor over the caller's memory, which must outlive it. An op sees the memory as it is at the
-// call, and a write has landed when its call returns.
+// call, and a write has landed when its call returns. It is on the CPU.
 Tensor from_blob(void* data, IntArrayRef sizes, TensorOptions options = {});
 Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, TensorOptions options = {});
 // `deleter` runs once the last view is gone.

@@ -52,6 +52,7 @@ Tensor where(const Tensor& condition, const Tensor& self, const Scalar& other);
 Tensor where(const Tensor& condition, const Scalar& self, const Tensor& other);
 Tensor where(const Tensor& condition, const Scalar& self, const Scalar& other);
 Tensor masked_fill(const Tensor& self, const Tensor& mask, const Scalar& value);
+Tensor masked_fill(const Tensor& self, const Tensor& mask, const Tensor& value);  // 0-dim.
 
 // self + weight * (end - self).
 Tensor lerp(const Tensor& self, const Tensor& end, const Scalar& weight);

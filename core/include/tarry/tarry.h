@@ -7,6 +7,7 @@
 
 #include <tarry/autograd.h>
 #include <tarry/check.h>
+#include <tarry/cuda.h>
 #include <tarry/distributed.h>
 #include <tarry/execution.h>
 #include <tarry/factories.h>

@@ -77,7 +77,7 @@ class Tensor {
   bool is_floating_point() const { return isFloatingType(scalar_type()); }
   int64_t element_size() const { return static_cast<int64_t>(elementSize(scalar_type())); }
   size_t nbytes() const { return static_cast<size_t>(numel() * element_size()); }
-  Device device() const { return kCPU; }
+  Device device() const;
   bool is_cpu() const { return device().is_cpu(); }
   bool is_cuda() const { return device().is_cuda(); }
   TensorOptions options() const { return TensorOptions(scalar_type()).device(device()); }
@@ -103,7 +103,8 @@ class Tensor {
   }
 
   // These hand out the storage's address, so from then on every op that reads it copies it and
-  // every write to it blocks. To only look at values, prefer item() and to_vector().
+  // every write to it blocks. To only look at values, prefer item() and to_vector(). Only a tensor
+  // on the CPU has them.
   void* data_ptr() const;
   template <typename T>
   T* data_ptr() const {
@@ -116,20 +117,29 @@ class Tensor {
   template <typename T, size_t N>
   TensorAccessor<T, N> accessor() && = delete;
 
-  // ---- Copies and conversions
+  // ---- Copies and conversions. One to another device reads its source, so it blocks until that
+  // is ready, even with `non_blocking`.
 
   Tensor to(TensorOptions options, bool non_blocking = false, bool copy = false) const;
   Tensor to(ScalarType dtype, bool non_blocking = false, bool copy = false) const;
   Tensor to(Device device, ScalarType dtype, bool non_blocking = false, bool copy = false) const;
   Tensor to(const Tensor& other, bool non_blocking = false, bool copy = false) const;
   Tensor type_as(const Tensor& other) const;
-  Tensor cpu() const { return *this; }
+  Tensor cpu() const;
+  Tensor cuda() const;
   Tensor clone() const;
   Tensor contiguous() const;
   Tensor& copy_(const Tensor& source, bool non_blocking = false) const;
   Tensor& fill_(const Scalar& value) const;
   Tensor& fill_(const Tensor& value) const;
   Tensor& zero_() const;
+
+  // ---- tarry/factories.h, by default with this tensor's dtype and device
+
+  Tensor new_empty(IntArrayRef size, TensorOptions options = {}) const;
+  Tensor new_zeros(IntArrayRef size, TensorOptions options = {}) const;
+  Tensor new_ones(IntArrayRef size, TensorOptions options = {}) const;
+  Tensor new_full(IntArrayRef size, const Scalar& value, TensorOptions options = {}) const;
 
   // ---- Autograd
 
@@ -235,7 +245,9 @@ class Tensor {
   Tensor where(const Tensor& condition, const Tensor& other) const;
   Tensor where(const Tensor& condition, const Scalar& other) const;
   Tensor masked_fill(const Tensor& mask, const Scalar& value) const;
+  Tensor masked_fill(const Tensor& mask, const Tensor& value) const;
   Tensor& masked_fill_(const Tensor& mask, const Scalar& value) const;
+  Tensor& masked_fill_(const Tensor& mask, const Tensor& value) const;
   Tensor lerp(const Tensor& end, const Scalar& weight) const;
   Tensor lerp(const Tensor& end, const Tensor& weight) const;
   Tensor& lerp_(const Tensor& end, const Scalar& weight) const;

@@ -22,8 +22,11 @@ class TensorOptions {
   [[nodiscard]] TensorOptions dtype(std::optional<ScalarType> dtype) const {
     return {dtype, device_, requires_grad_};
   }
-  [[nodiscard]] TensorOptions device(Device device) const {
+  [[nodiscard]] TensorOptions device(std::optional<Device> device) const {
     return {dtype_, device, requires_grad_};
+  }
+  [[nodiscard]] TensorOptions device(DeviceType type, DeviceIndex index = -1) const {
+    return device(Device(type, index));
   }
   [[nodiscard]] TensorOptions requires_grad(bool requires_grad) const {
     return {dtype_, device_, requires_grad};
@@ -32,15 +35,17 @@ class TensorOptions {
   ScalarType dtype() const { return dtype_.value_or(kFloat32); }
   bool has_dtype() const { return dtype_.has_value(); }
   std::optional<ScalarType> dtype_opt() const { return dtype_; }
-  Device device() const { return device_; }
+  Device device() const { return device_.value_or(kCPU); }
+  bool has_device() const { return device_.has_value(); }
+  std::optional<Device> device_opt() const { return device_; }
   bool requires_grad() const { return requires_grad_; }
 
  private:
-  TensorOptions(std::optional<ScalarType> dtype, Device device, bool requires_grad)
+  TensorOptions(std::optional<ScalarType> dtype, std::optional<Device> device, bool requires_grad)
       : dtype_(dtype), device_(device), requires_grad_(requires_grad) {}
 
   std::optional<ScalarType> dtype_;
-  Device device_ = kCPU;
+  std::optional<Device> device_;
   bool requires_grad_ = false;
 };
 

@@ -50,8 +50,6 @@ TEST(Factories, Literals) {
 
 TEST(Factories, RefuseBadArguments) {
   EXPECT_ERROR(zeros({2, -1}), "[zeros] shape [2, -1] has a negative size");
-  EXPECT_ERROR(ones({2}, kCUDA), "[ones] device cuda is not available");
-  EXPECT_ERROR(ones({2}).to(kCUDA), "[to] device cuda is not available");
   EXPECT_ERROR(full({2}, 300, kUInt8), "300 cannot be converted to u8");
   EXPECT_ERROR(zeros({2}, dtype(kInt64).requires_grad(true)), "only real tensors");
   EXPECT_ERROR(arange(0, 5, 0), "steps of 0 do not lead from 0 to 5");

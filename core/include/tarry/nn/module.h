@@ -54,7 +54,10 @@ class Module : public std::enable_shared_from_this<Module> {
   void eval() { train(false); }
   virtual bool is_training() const { return training_; }
 
-  // Converts floating-point parameters, their gradients and buffers. Existing handles follow.
+  // These move parameters, their gradients and buffers, and convert the floating-point ones.
+  // Existing handles follow, so optimizers and tied weights go on working.
+  virtual void to(Device device, ScalarType dtype, bool non_blocking = false);
+  virtual void to(Device device, bool non_blocking = false);
   virtual void to(ScalarType dtype, bool non_blocking = false);
   virtual void zero_grad(bool set_to_none = true);
 
@@ -85,6 +88,7 @@ class Module : public std::enable_shared_from_this<Module> {
   using Tensors = OrderedDict<std::string, Tensor>;
 
   void add_child(std::string name, std::shared_ptr<Module> child);
+  void convert_own(TensorOptions options);
   Tensors collect(Tensors Module::*kind, bool recurse) const;
 
   std::string name_;

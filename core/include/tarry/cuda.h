@@ -1,0 +1,19 @@
+// The GPUs of this machine. The first of these calls loads CUDA's libraries.
+//
+//   tarry::Device device = tarry::cuda::is_available() ? tarry::kCUDA : tarry::kCPU;
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tarry::cuda {
+
+// Zero if the GPU back end, CUDA's libraries or the driver is missing. To learn which, ask for a
+// tensor on kCUDA and read the error.
+size_t device_count() noexcept;
+bool is_available() noexcept;
+
+// tarry::synchronize(), for a process that drives that GPU, or by default any. Otherwise it throws.
+void synchronize(int64_t device_index = -1);
+
+}  // namespace tarry::cuda

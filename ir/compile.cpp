@@ -3,6 +3,7 @@
 #include "ir/fail.h"
 #include "ir/passes/bucket_collectives.h"
 #include "ir/passes/fuse_kernels.h"
+#include "ir/passes/fuse_reductions.h"
 #include "ir/passes/insert_copies.h"
 #include "ir/passes/plan_memory.h"
 #include "ir/passes/prefetch_gathers.h"
@@ -24,6 +25,10 @@ struct Pass {
 constexpr Pass kPasses[] = {
     {"simplify", true, [](Graph& graph, const CompileOptions&) { simplify(graph); }},
     {"fuse_kernels", true, [](Graph& graph, const CompileOptions&) { fuse_kernels(graph); }},
+    {"fuse_reductions", true,
+     [](Graph& graph, const CompileOptions& options) {
+       if (options.fuse_reductions) fuse_reductions(graph);
+     }},
     {"bucket_collectives", true,
      [](Graph& graph, const CompileOptions& options) {
        bucket_collectives(graph, {options.link.bucket_bytes(), options.overlap_bytes / 4});

@@ -7,8 +7,9 @@
 namespace tarry::ir {
 
 struct CompileOptions {
-  bool optimize = true;  // If false, the nodes run as recorded.
-  bool verify = false;   // After each pass; a failure names the pass.
+  bool optimize = true;          // If false, the nodes run as recorded.
+  bool verify = false;           // After each pass; a failure names the pass.
+  bool fuse_reductions = false;  // For a device that has a kernel for `fused_reduce`.
   Link link = {};
   // How far overlap may raise the peak of live bytes over that of program order.
   int64_t overlap_bytes = int64_t{128} << 20;

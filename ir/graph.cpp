@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "ir/ops/ops.h"
+#include "ir/fused_reduce.h"
 
 namespace tarry::ir {
 
@@ -23,7 +23,7 @@ void move_ahead(Graph& graph, const std::vector<NodeId>& places) {
 }
 
 Fusion fusion_of(const Graph& graph, const Node& node) {
-  if (node.is(ops::fused)) return graph.fusions[node.attrs[0]];
+  if (has_body(*node.op)) return graph.fusions[node.attrs[0]];
   const auto arity = static_cast<int32_t>(node.operands.size());
   Fusion::Instruction instruction{node.op, graph.values[node.results[0]].dtype};
   for (int32_t i = 0; i < arity; ++i) instruction.arguments[i] = i;

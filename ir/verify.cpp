@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/fail.h"
-#include "ir/ops/ops.h"
+#include "ir/fused_reduce.h"
 #include "ir/slots.h"
 #include "ir/uses.h"
 
@@ -28,7 +28,7 @@ class NodeChecker {
       for (const ValueId result : node.results) define(result);
       check_types(node);
       if (node.op->has(kInPlace)) check_in_place(node);
-      if (node.is(ops::fused)) check_fusion(node);
+      if (has_body(*node.op)) check_fusion(node);
     }
     for (const ValueId output : graph_.outputs) expect_defined(output);
   }
@@ -119,8 +119,9 @@ class NodeChecker {
   void check_fusion(const Node& node) {
     if (!in_range(node.attrs[0], graph_.fusions.size())) fail(kWhere, "fused has no body");
     const Fusion& body = graph_.fusions[node.attrs[0]];
-    const DimVector& shape = graph_.values[node.results[0]].shape;
     std::vector<OperandType> registers = operand_types(node);
+    const DimVector shape(
+        shape_of_tensors(registers).value_or(graph_.values[node.results[0]].shape));
     for (const Fusion::Instruction& instruction : body.instructions) {
       const OpDef& op = *instruction.op;
       if (op.kind != OpKind::kPointwise) fail(kWhere, "{} cannot be fused", op.name);

@@ -1,6 +1,7 @@
 #include "ir/ops/ops.h"
 
 #include "ir/collective.h"
+#include "ir/fused_reduce.h"
 #include "ir/ops/rules.h"
 
 namespace tarry::ir {
@@ -11,6 +12,8 @@ constexpr AttrDef kDimAttr[] = {{.name = "dim"}};
 constexpr AttrDef kDimsAttr[] = {{.name = "dims", .is_list = true}};
 constexpr AttrDef kCausalAttr[] = {{.name = "causal"}};
 constexpr AttrDef kFusionAttr[] = {{.name = "body"}};
+constexpr AttrDef kFusedReduceAttrs[] = {
+    kFusionAttr[0], {.name = "op", .labels = kReducerNames}, kDimsAttr[0]};
 // In the order of CollectiveAttrs::pack().
 constexpr AttrDef kCollectiveAttrs[] = {
     {.name = "group", .fallback = 0},

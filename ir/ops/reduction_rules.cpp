@@ -1,4 +1,5 @@
 // Reductions and scans.
+#include "ir/fused_reduce.h"
 #include "ir/ops/rules.h"
 
 namespace tarry::ir {
@@ -29,6 +30,17 @@ void extremum_rule(const OpCall& call, Types& results) {
   for (const int64_t dim : call.attrs) {
     if (shape[dim] == 0) fail(call.op.name, "dim {} of shape {} is empty", dim, to_string(shape));
   }
+}
+
+void fused_reduce_rule(const OpCall& call, Types& results) {
+  const std::optional<IntArrayRef> shape = shape_of_tensors(call.operands);
+  if (!shape) fail(call.op.name, "needs a tensor operand");
+  if (call.attrs[1] < 0 || call.attrs[1] >= std::ssize(kReducers)) {
+    fail(call.op.name, "there is no op {}", call.attrs[1]);
+  }
+  const OperandType terms{.dtype = the_declared_type(call).dtype, .shape = *shape};
+  fused_rule({call.op, call.operands, {}, type_of(terms)}, results);
+  infer({reducer_in(call.attrs), terms, reduced_dims_in(call.attrs), {}}, results);
 }
 
 void arg_extremum_rule(const OpCall& call, Types& results) {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "ir/fail.h"
-#include "ir/ops/ops.h"
+#include "ir/fused_reduce.h"
 #include "ir/text.h"
 #include "ir/text/scanner.h"
 #include "ir/verify.h"
@@ -60,12 +60,9 @@ class Parser {
     if (in_.peek('%') || in_.peek('$')) {
       separated_by_commas([&] { node.operands.push_back(operand()); });
     }
-    if (node.is(ops::fused)) {
-      node.attrs = {static_cast<int64_t>(graph_.fusions.size())};
-      graph_.fusions.push_back(body(node.operands.size()));
-    } else {
-      attributes(node);
-    }
+    if (has_body(*node.op)) node.attrs = {std::ssize(graph_.fusions)};
+    attributes(node);
+    if (has_body(*node.op)) graph_.fusions.push_back(body(node.operands.size()));
     define_results(node, declared);
     graph_.nodes.push_back(std::move(node));
   }
@@ -171,10 +168,11 @@ class Parser {
     return {found - def.labels.begin()};
   }
 
+  // Those that the node does not have yet.
   void attributes(Node& node) {
-    const ArrayRef<AttrDef> defs = node.op->attrs;
+    const ArrayRef<AttrDef> defs = node.op->attrs.slice(node.attrs.size());
     std::map<std::string_view, DimVector> given;
-    while (!in_.at_line_end()) {
+    while (!in_.at_line_end() && !in_.peek('{')) {
       if (node.is_collective() && in_.accept("join")) {
         node.proposal.join = true;
       } else if (node.is_collective() && in_.accept("want")) {

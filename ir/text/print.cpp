@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "ir/ops/ops.h"
+#include "ir/fused_reduce.h"
 #include "ir/text.h"
 
 namespace tarry::ir {
@@ -35,7 +35,7 @@ std::string operand_text(const Graph& graph, const Operand& operand) {
 
 std::string attrs_text(const Node& node) {
   std::string text;
-  for (size_t i = 0; i < node.op->attrs.size(); ++i) {
+  for (size_t i = has_body(*node.op) ? 1 : 0; i < node.op->attrs.size(); ++i) {
     const AttrDef& def = node.op->attrs[i];
     const IntArrayRef rest = IntArrayRef(node.attrs).slice(i);
     if (def.is_list ? rest.empty() : rest[0] == def.fallback) continue;
@@ -108,7 +108,7 @@ std::string to_text(const Graph& graph, const Node& node) {
   text += node.op->name;
   text +=
       listed(node.operands, [&](const Operand& operand) { return operand_text(graph, operand); });
-  return text + (node.is(ops::fused) ? body_text(graph, node) : attrs_text(node));
+  return text + attrs_text(node) + (has_body(*node.op) ? body_text(graph, node) : "");
 }
 
 std::string to_text(const Graph& graph, const PrintOptions& options) {

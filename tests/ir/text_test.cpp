@@ -21,6 +21,10 @@ fence
 }
 %11: i64[], %12: u8[0] = exchange %7 size=3 list=[2, 1]
 %13: i64[], %14: u8[0] = wait %11, %12
+%15: f32[2] = fused_reduce %0 op=max dims=[1] {
+  r1: f32 = abs r0
+  yield r1
+}
 output %9, %13
 read %9
 )";
@@ -146,6 +150,17 @@ TEST(Verify, ChecksFusedBodies) {
   expect_refused(head + "r1: f32 = neg r1\nyield r1\n}", "reads r1 before it is defined");
   expect_refused(head + "r1: f32 = lt r0, r0\nyield r1\n}", "lt gives bool[2], not f32[2]");
   expect_refused(head + "r1: f32 = neg r0\nyield r0\n}", "must yield a different instruction");
+}
+
+TEST(Verify, ChecksFusedReductions) {
+  const auto expect = [](const std::string& node, const std::string& message) {
+    expect_refused("input %0: f32[2]\n" + node + " {\nr2: bool = lt r0, r1\nyield r2\n}", message);
+  };
+  expect("%1: bool[] = fused_reduce $0, $1 op=max", "needs a tensor operand");
+  expect("%1: bool[] = fused_reduce %0, %0{[1] [1]} op=max dims=[0]", "must be f32[2]");
+  expect("%1: bool[] = fused_reduce %0, %0 op=sum dims=[0]", "[sum] is not defined for bool");
+  expect("%1: bool[] = fused_reduce %0, %0 op=max dims=[1]", "dim 1 is out of range");
+  expect("%1: f32[] = fused_reduce %0, %0 op=max dims=[0]", "of its dtype");
 }
 
 TEST(Verify, ChecksOutputs) {

@@ -1,6 +1,7 @@
 // Every compute op against its reference loop. op_case.h says how to add a case.
 #include <gtest/gtest.h>
 
+#include "ir/fused_reduce.h"
 #include "tests/backend/ops/harness/op_case.h"
 
 namespace tarry::backend {
@@ -11,7 +12,7 @@ std::vector<std::string> compute_ops() {
   for (const ir::OpDef* op : ir::builtin_ops()) {
     const bool computes = op->kind == ir::OpKind::kPointwise || op->kind == ir::OpKind::kKernel;
     // A fused node has no meaning of its own, and `empty` has no values: see graphs_test.cpp.
-    if (computes && op != &ops::fused && op != &ops::empty) found.emplace_back(op->name);
+    if (computes && !ir::has_body(*op) && op != &ops::empty) found.emplace_back(op->name);
   }
   return found;
 }

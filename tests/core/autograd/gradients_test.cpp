@@ -256,6 +256,7 @@ TEST(Registry, EveryPrimitiveFromRealsToRealsHasAGradient) {
                                              "empty",
                                              "update",
                                              "fused",
+                                             "fused_reduce",
                                              "iota",
                                              "uniform",
                                              "normal",

@@ -144,10 +144,21 @@ std::byte* Context::allocate(size_t bytes) {
 
 void Context::deallocate(std::byte* memory) noexcept {
   try {
-    expect(when_idle([&] { return cudaFree(memory); }), "free memory");
+    const auto send_and_free = [&] {
+      const std::lock_guard lock(senders_mutex_);
+      for (const auto& [owner, send] : senders_) send();
+      return cudaFree(memory);
+    };
+    expect(when_idle(send_and_free), "free memory");
   } catch (const std::exception&) {
     return;  // The device has failed, and its memory goes with the process.
   }
+}
+
+void Context::before_freeing(const void* owner, std::function<void()> send) {
+  const std::lock_guard lock(senders_mutex_);
+  senders_.erase(owner);
+  if (send) senders_.emplace(owner, std::move(send));
 }
 
 ProfilerRange::ProfilerRange(const char* name) { nvtxRangePushA(name); }

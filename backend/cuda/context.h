@@ -7,6 +7,8 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -79,6 +81,9 @@ class Context {
   std::shared_ptr<std::byte> allocate_pinned(size_t bytes);
   std::byte* allocate(size_t bytes);
   void deallocate(std::byte* memory) noexcept;
+  // Freeing waits only for the work that CUDA has been given, so whatever holds work back leaves a
+  // way to send it. Null takes that away again.
+  void before_freeing(const void* owner, std::function<void()> send);
 
  private:
   const int index_;
@@ -90,6 +95,9 @@ class Context {
   std::atomic<bool> has_failed_ = false;
   std::string failure_;
   std::vector<cudaEvent_t> spare_events_;
+
+  std::mutex senders_mutex_;
+  std::map<const void*, std::function<void()>> senders_;
 
   std::mutex flight_mutex_;
   std::condition_variable landed_;

@@ -24,6 +24,7 @@ const std::pair<const ir::OpDef*, KernelFactory> kFactories[] = {
     {&ops::prod, build_reduction},
     {&ops::max, build_reduction},
     {&ops::min, build_reduction},
+    {&ops::fused_reduce, build_reduction},
     {&ops::argmax, build_arg_extremum},
     {&ops::argmin, build_arg_extremum},
     {&ops::cumsum, build_cumsum},
@@ -42,7 +43,7 @@ const std::pair<const ir::OpDef*, KernelFactory> kFactories[] = {
 };
 
 KernelFactory factory_of(const ir::OpDef& op) {
-  if (op.kind == ir::OpKind::kPointwise && build_pointwise) return build_pointwise;
+  if (op.kind == ir::OpKind::kPointwise) return build_pointwise;
   for (const auto& [known, factory] : kFactories) {
     if (known == &op && factory) return factory;
   }
@@ -61,7 +62,10 @@ class CudaDevice final : public Gpu {
 
   std::string_view name() const override { return "cuda"; }
   int index() const override { return context_.index(); }
-  void tune(ir::CompileOptions& options) const override { options.link = kLink; }
+  void tune(ir::CompileOptions& options) const override {
+    options.link = kLink;
+    options.fuse_reductions = true;
+  }
 
   std::byte* allocate(size_t bytes) override { return context_.allocate(bytes); }
   void deallocate(std::byte* memory, size_t /*bytes*/) noexcept override {

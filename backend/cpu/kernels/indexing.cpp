@@ -2,6 +2,7 @@
 
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/walk.h"
+#include "backend/self_overlap.h"
 
 namespace tarry::backend::cpu {
 namespace {
@@ -90,24 +91,10 @@ Step take_step(const IndexedWalk& walk, Place x, Place index, Place result) {
   };
 }
 
-// Whether two positions of the view might be the same element.
-bool may_overlap(const Array& view) {
-  for (size_t dim = 0; dim < view.sizes.size(); ++dim) {
-    int64_t reach = 0;  // Of the dimensions whose steps are no longer than this one's.
-    for (size_t other = 0; other < view.sizes.size(); ++other) {
-      if (other != dim && view.strides[other] <= view.strides[dim]) {
-        reach += (view.sizes[other] - 1) * view.strides[other];
-      }
-    }
-    if (view.sizes[dim] > 1 && view.strides[dim] <= reach) return true;
-  }
-  return false;
-}
-
 template <typename T>
 Step update_step(const Array& base, const Array& source) {
   // Work that costs nothing stays on one thread, where the last write to an element wins.
-  const int64_t cost = may_overlap(base) ? 0 : kCopyCost;
+  const int64_t cost = may_overlap(base.sizes, base.strides) ? 0 : kCopyCost;
   return [walk = Walk<2>(base.sizes, {base.strides, source.strides}), cost, base = Place(base),
           source = Place(source)](const Launch& launch) {
     T* to = launch.data<T>(base);

@@ -5,16 +5,16 @@
 
 namespace tarry::backend::cuda {
 
-[[gnu::weak]] void build_pointwise(KernelBuilder& builder);
-[[gnu::weak]] void build_update(KernelBuilder& builder);
-[[gnu::weak]] void build_iota(KernelBuilder& builder);
-[[gnu::weak]] void build_random(KernelBuilder& builder);
-[[gnu::weak]] void build_reduction(KernelBuilder& builder);
-[[gnu::weak]] void build_arg_extremum(KernelBuilder& builder);
-[[gnu::weak]] void build_cumsum(KernelBuilder& builder);
-[[gnu::weak]] void build_take(KernelBuilder& builder);
-[[gnu::weak]] void build_put(KernelBuilder& builder);
-[[gnu::weak]] void build_put_add(KernelBuilder& builder);
+void build_pointwise(KernelBuilder& builder);
+void build_update(KernelBuilder& builder);
+void build_iota(KernelBuilder& builder);
+void build_random(KernelBuilder& builder);
+void build_reduction(KernelBuilder& builder);
+void build_arg_extremum(KernelBuilder& builder);
+void build_cumsum(KernelBuilder& builder);
+void build_take(KernelBuilder& builder);
+void build_put(KernelBuilder& builder);
+void build_put_add(KernelBuilder& builder);
 [[gnu::weak]] void build_matmul(KernelBuilder& builder);
 [[gnu::weak]] void build_attention(KernelBuilder& builder);
 [[gnu::weak]] void build_attention_backward(KernelBuilder& builder);
@@ -25,7 +25,16 @@ namespace tarry::backend::cuda {
 [[gnu::weak]] void build_cross_entropy_backward(KernelBuilder& builder);
 
 // Adds a step that copies between arrays of the same sizes and any strides, converting the dtype.
-[[gnu::weak]] void add_copy(KernelBuilder& builder, const Array& target, const Array& source);
+void add_copy(KernelBuilder& builder, const Array& target, const Array& source);
+
+// Adds a step that fills a dense array with 0, 1, 2 and so on.
+void add_positions(KernelBuilder& builder, const Array& result);
+
+inline std::vector<Array> operands_of(const KernelBuilder& builder) {
+  std::vector<Array> operands(builder.node().operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) operands[i] = builder.operand(i);
+  return operands;
+}
 
 // The array itself if it is dense, and otherwise a copy in a temporary.
 inline Array dense(KernelBuilder& builder, const Array& array) {

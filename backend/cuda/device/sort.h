@@ -1,0 +1,17 @@
+// The parameters of sort.cuh. The host and the device both read this file.
+#pragma once
+
+constexpr int kSortTile = 1024;
+
+// Lines of indices become lines of keys: an index above its position, which takes `position_bits`.
+// Sorting a line's keys brings equal indices together and keeps them in order.
+struct Sort {
+  const void* input;  // Indices for sort_tiles, and keys for merge_runs.
+  void* keys;
+  long long lines;
+  long long length;
+  long long run;  // What is sorted at the end of sort_tiles and at the start of merge_runs.
+  long long position_bits;
+  long long size;  // Of the dimension that is indexed.
+  void* report;
+};

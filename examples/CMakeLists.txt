@@ -1,5 +1,5 @@
 # The examples see only the public headers.
-foreach(source train_gpt.cpp standalone/fit_line.cpp)
+foreach(source train_gpt.cpp count_gpus.cpp standalone/fit_line.cpp)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE Tarry::tarry)

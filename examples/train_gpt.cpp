@@ -1,6 +1,7 @@
 // Trains a byte-level GPT on any file, with each batch shared among the ranks.
 //
 //   tarry launch -n 2 -- train_gpt book.txt 600
+//   tarry launch -n 2 -- train_gpt book.txt 600 cuda
 //
 // This is plain sequential code. It picks no bucket size, places no wait and marks no step, and one
 // rank reads the loss when it likes: the compiler sees to the rest, and reports on it at the end.
@@ -186,7 +187,8 @@ void print_stats(const tarry::Stats& total, const tarry::Stats& warm, int64_t st
   row("plans compiled", &tarry::Stats::plans_compiled);
 }
 
-void run(const std::string& text, int64_t steps) {
+void run(const std::string& text, int64_t steps, tarry::Device device) {
+  tarry::set_default_device(device);
   const dist::ProcessGroup world = dist::init_process_group();
   const bool talks = world.rank() == 0;
   tarry::manual_seed(0);
@@ -196,8 +198,9 @@ void run(const std::string& text, int64_t steps) {
   if (talks) {
     int64_t parameters = 0;
     for (const Tensor& parameter : model->parameters()) parameters += parameter.numel();
-    std::printf("Training %" PRId64 " parameters on %zu bytes of text with %d rank%s\n", parameters,
-                text.size(), world.size(), world.size() == 1 ? "" : "s");
+    std::printf("Training %" PRId64 " parameters on %zu bytes of text with %d rank%s on %s\n",
+                parameters, text.size(), world.size(), world.size() == 1 ? "" : "s",
+                device.str().c_str());
   }
   const tarry::Stats warm = train(model, batches, steps, talks);
   const tarry::Stats total = settled_stats();
@@ -210,14 +213,14 @@ void run(const std::string& text, int64_t steps) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) {
-    std::fputs("usage: train_gpt TEXT_FILE STEPS\n", stderr);
+  if (argc != 3 && argc != 4) {
+    std::fputs("usage: train_gpt TEXT_FILE STEPS [DEVICE]\n", stderr);
     return 2;
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Progress should show through a pipe too.
   try {
     const int64_t steps = parse_steps(argv[2]);
-    run(read_text(argv[1]), steps);
+    run(read_text(argv[1]), steps, tarry::Device(argc == 4 ? argv[3] : "cpu"));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "train_gpt: %s\n", error.what());
     return 1;

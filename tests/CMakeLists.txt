@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(emulated_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
+  TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1)
+
 # Registers each test of a program for the emulated GPU. ARGN adds to its environment.
 function(tarry_emulated_tests name)
   add_dependencies(${name} tarry_cuda tarry_stand_ins)
@@ -8,8 +11,7 @@ function(tarry_emulated_tests name)
     TEST_LIST ${name}_emulated PROPERTIES TIMEOUT 600 LABELS cuda-emulated)
 
   # gtest_discover_tests would flatten a list, so a script that CTest reads after it sets this one.
-  set(environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
-    TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1 ${ARGN})
+  set(environment ${emulated_environment} ${ARGN})
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_environment.cmake)
   file(CONFIGURE OUTPUT ${script} @ONLY CONTENT [=[
 foreach(test IN LISTS @name@_emulated)

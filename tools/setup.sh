@@ -83,8 +83,8 @@ install_packages() {
     apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
-# build TARGET... gets from a fresh machine to these targets in build/.
-build() {
+# configure gets from a fresh machine to a build/ that is ready to build.
+configure() {
   install_packages "${build_packages[@]}"
 
   local options
@@ -93,7 +93,11 @@ build() {
     # Unlike -G, the variable yields to the generator of a folder that is already configured.
     quietly env CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" "${options[@]}"
   fi
+}
 
+# build TARGET... gets from a fresh machine to these targets in build/.
+build() {
+  configure
   say "Building $* in $build_dir"
   quietly env NINJA_STATUS='[%f/%t] ' cmake --build "$build_dir" --target "$@" \
     --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}"

@@ -1,1 +1,9 @@
-tarry_test(examples_test LIBRARIES tarry_test_support)
+tarry_test(examples_test ON_GPU LIBRARIES tarry_test_support)
+
+if(TARRY_HAS_CUDA AND TARGET train_gpt)
+  set(test emulated/TrainGpt.HasTheLossesOfTheCpuOnTwoRanks)
+  add_test(NAME ${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_losses_test.sh
+    $<TARGET_FILE:tarry_cli> $<TARGET_FILE:train_gpt>)
+  set_tests_properties(${test} PROPERTIES
+    LABELS cuda-emulated TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "${emulated_environment}")
+endif()

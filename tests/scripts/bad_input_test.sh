@@ -27,9 +27,12 @@ done
 expect 2 "tools/run: --ranks takes a whole number from 1 to 64, not '65'" "$root/tools/run" --ranks=65
 expect 2 "tools/run: --ranks takes a whole number from 1 to 64, not ''" "$root/tools/run" --ranks
 expect 2 "tools/run: expected one text file, but got 2: a b" "$root/tools/run" a b
-expect 2 "tools/run: unknown option '--fast'; the options are --steps N, --ranks N and --help" \
-  "$root/tools/run" --fast
-expect 2 "usage: train_gpt TEXT_FILE STEPS" "$train_gpt"
+expect 2 "tools/run: --device takes cpu or cuda, not 'gpu'" "$root/tools/run" --device=gpu
+expect 1 "train_gpt: [Device] 'gpu' is not a device: expected 'cpu', 'cuda' or 'cuda:N'" \
+  "$train_gpt" "$root/CMakeLists.txt" 1 gpu
+options='--steps N, --ranks N, --device D and --help'
+expect 2 "tools/run: unknown option '--fast'; the options are $options" "$root/tools/run" --fast
+expect 2 "usage: train_gpt TEXT_FILE STEPS [DEVICE]" "$train_gpt"
 
 # The shortest text that is accepted does train, whatever its bytes.
 printf '\xff' >>'too short.txt'

@@ -1,13 +1,12 @@
 // The main of the test programs. With TARRY_TEST_DEVICE=cuda, their tests run on the GPU.
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <iostream>
 
-#include <tarry/device.h>
 #include <tarry/error.h>
 
 #include "backend/gpu.h"
+#include "tests/support/device.h"
 
 namespace {
 
@@ -27,10 +26,7 @@ bool has_gpu() {
 
 int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
-  if (const char* name = std::getenv("TARRY_TEST_DEVICE")) {
-    const tarry::Device device(name);
-    if (device.is_cuda() && !has_gpu()) return kSkipped;
-    tarry::set_default_device(device);
-  }
+  if (tarry::test::on_gpu() && !has_gpu()) return kSkipped;
+  tarry::set_default_device(tarry::test::device_under_test());
   return RUN_ALL_TESTS();
 }

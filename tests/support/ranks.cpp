@@ -8,7 +8,10 @@
 #include <iomanip>
 #include <thread>
 
+#include <tarry/cuda.h>
+
 #include "backend/transport/posix.h"
+#include "tests/support/device.h"
 #include "tools/launcher/launcher.h"
 
 namespace tarry::test {
@@ -87,7 +90,30 @@ JobOutcome load(const fs::path& path) {
   return job;
 }
 
+bool must_share_a_gpu(int ranks) {
+  return on_gpu() && cuda::device_count() < static_cast<size_t>(ranks);
+}
+
+// NCCL refuses two ranks on one GPU unless it takes them for two hosts, which then talk through
+// sockets. Each rank adds a host id of its own to this.
+launcher::Environment environment_for_one_gpu() {
+  const char* allowed = std::getenv("CUDA_VISIBLE_DEVICES");
+  const std::string gpus = allowed != nullptr ? allowed : "0";
+  return {{"CUDA_VISIBLE_DEVICES", gpus.substr(0, gpus.find(','))},
+          {"NCCL_SOCKET_IFNAME", "lo"},
+          {"NCCL_NET", "Socket"},
+          {"NCCL_IB_DISABLE", "1"},
+          {"NCCL_NET_PLUGIN", "none"},
+          {"NCCL_NVLS_ENABLE", "0"},
+          {"NCCL_MNNVL_ENABLE", "0"},
+          {"NCCL_RAS_ENABLE", "0"},
+          {"NCCL_MAX_CTAS", "2"},
+          {"NCCL_DEBUG", "INFO"}};
+}
+
 [[noreturn]] void be_rank(const std::function<void()>& body) {
+  if (must_share_a_gpu(world_size()))
+    setenv("NCCL_HOSTID", fmt::format("rank{}", rank()).c_str(), 1);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   send_signal(started(rank()));
   try {
@@ -114,6 +140,7 @@ launcher::Options launch_options(const JobOptions& options, const fs::path& fold
                              {"TARRY_TIMEOUT", "60"},
                              {"GTEST_TOTAL_SHARDS", "1"},
                              {"GTEST_SHARD_INDEX", "0"}});
+  if (must_share_a_gpu(options.ranks)) launch.environment.merge(environment_for_one_gpu());
   return launch;
 }
 

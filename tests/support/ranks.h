@@ -42,7 +42,8 @@ struct JobOutcome {
 // expectation failed or the body threw, and otherwise 0.
 //
 // A rank is this test program run again, up to this call. Earlier calls in the same test give it
-// the outcomes that they gave here, so it takes the same path.
+// the outcomes that they gave here, so it takes the same path. In a run on the GPU, ranks share one
+// if there are too few for one each.
 JobOutcome run_ranks(const JobOptions& options, const std::function<void()>& body);
 
 // Fails the test, showing the output, unless every rank gets through `body` and exits with 0.

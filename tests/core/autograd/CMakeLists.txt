@@ -1,1 +1,1 @@
-tarry_test(autograd_test)
+tarry_test(autograd_test ON_GPU)

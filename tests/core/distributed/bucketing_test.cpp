@@ -42,11 +42,12 @@ RANKS_TEST(Bucketing, NeverFusesAnotherGroupKindDtypeOrOp, 2) {
   for (size_t i = 0; i < results.size(); ++i) EXPECT_EQ(values(results[i]), expected[i]);
 }
 
-RANKS_TEST(Bucketing, LeavesSumsInRankOrder, 4) {
+// NCCL adds in an order of its own.
+RANKS_TEST(Bucketing, LeavesSumsInRankOrderOnTheCpu, 4) {
   const Values addends = {1e8, 1, -1e8, 1};
-  const Tensor x = full({3}, addends[join()]);
+  const Tensor x = full({3}, addends[join()], kCPU);
   const Values alone = values(dist::all_reduce(x));
-  dist::all_reduce(ones({77}));
+  dist::all_reduce(ones({77}, kCPU));
   EXPECT_EQ(values(dist::all_reduce(x)), alone);
   EXPECT_EQ(alone, Values(3, 1));
 }

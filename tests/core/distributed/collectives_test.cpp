@@ -6,20 +6,35 @@
 namespace tarry {
 namespace {
 
+// The most that one rounding changes a number, as a share of it.
+double rounding_error(ScalarType dtype) {
+  switch (dtype) {
+    case kBFloat16: return 0x1p-8;
+    case kFloat16: return 0x1p-11;
+    case kFloat32: return 0x1p-24;
+    case kFloat64: return 0x1p-53;
+    default: return 0;
+  }
+}
+
 RANKS_TEST(Collectives, ReduceInEveryWayAndDtype, 3) {
   const int rank = join();
   for (const ScalarType dtype : kAllScalarTypes) {
     if (dtype == kBool) continue;
     const Tensor x = of({rank + 1.0, 6.0 - 2 * rank}).to(dtype);
-    const auto expect = [&](ReduceOp op, const Values& expected) {
+    const auto expect = [&](ReduceOp op, const Values& expected, double tolerance = 0) {
+      const auto is = [&](const Values& list) {
+        return testing::Pointwise(testing::DoubleNear(tolerance), list);
+      };
       const Tensor result = dist::all_reduce(x, op);
       EXPECT_EQ(result.dtype(), dtype);
-      EXPECT_EQ(values(result), expected);
-      EXPECT_EQ(values(dist::reduce(x, 1, op)), rank == 1 ? expected : Values());
-      EXPECT_EQ(values(dist::reduce_scatter(x.repeat({3}), op)), expected);
+      EXPECT_THAT(values(result), is(expected));
+      EXPECT_THAT(values(dist::reduce(x, 1, op)), is(rank == 1 ? expected : Values()));
+      EXPECT_THAT(values(dist::reduce_scatter(x.repeat({3}), op)), is(expected));
     };
     expect(ReduceOp::SUM, {6, 12});
-    expect(ReduceOp::AVG, {2, 4});
+    // NCCL rounds four times: a third, the products with it, and two sums of at most 4.
+    expect(ReduceOp::AVG, {2, 4}, test::on_gpu() ? 4 * 4 * rounding_error(dtype) : 0);
     expect(ReduceOp::PRODUCT, {6, 48});
     expect(ReduceOp::MIN, {1, 2});
     expect(ReduceOp::MAX, {3, 6});
@@ -51,6 +66,49 @@ RANKS_TEST(Collectives, MoveData, 3) {
       {}, {0, 0, 10, 10, 20, 20}, {1, 1, 2, 2, 11, 11, 12, 12, 21, 21, 22, 22}};
   EXPECT_EQ(values(dist::all_to_all(rows, {rank, rank, rank}, {0, 1, 2})), received[rank]);
 }
+
+class EachWorldSize : public testing::TestWithParam<int> {};
+
+// f(0), f(1), ..., for each rank.
+Values by_rank(const std::function<double(int)>& f) {
+  Values list;
+  for (int rank = 0; rank < test::world_size(); ++rank) list.push_back(f(rank));
+  return list;
+}
+
+TEST_P(EachWorldSize, HasEveryCollective) {
+  test::expect_ranks_pass({.ranks = GetParam()}, [] {
+    const int rank = join();
+    const int size = test::world_size();
+    const int last = size - 1;
+    const Tensor x = of(by_rank([&](int i) { return 10 * rank + i; }));
+    const Values sum = by_rank([&](int i) { return 5 * size * last + size * i; });
+    const Values firsts = by_rank([](int r) { return 10 * r; });
+    const auto expect = [&](const Tensor& result, const Values& expected) {
+      EXPECT_EQ(result.device(), x.device());
+      EXPECT_EQ(values(result), expected);
+    };
+    expect(dist::all_reduce(x), sum);
+    for (const ScalarType dtype : {kFloat16, kBFloat16, kFloat32, kFloat64}) {
+      expect(dist::all_reduce(x.to(dtype), ReduceOp::AVG),
+             by_rank([&](int i) { return 5 * last + i; }));
+    }
+    expect(dist::reduce(x, last), rank == last ? sum : Values());
+    expect(dist::reduce_scatter(x), {sum[rank]});
+    expect(dist::broadcast(x, last), by_rank([&](int i) { return 10 * last + i; }));
+    expect(dist::all_gather(x[0]), firsts);
+    expect(dist::gather(x[0], last), rank == last ? firsts : Values());
+    expect(dist::scatter(x, last), {10.0 * last + rank});
+    expect(dist::all_to_all(x), by_rank([&](int r) { return 10 * r + rank; }));
+    if (size > 1) {
+      dist::send(x[0], (rank + 1) % size);
+      expect(dist::recv(x[0], (rank + last) % size), {firsts[(rank + last) % size]});
+    }
+    dist::barrier();
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Ranks, EachWorldSize, testing::Values(1, 2, 4));
 
 RANKS_TEST(Collectives, WriteInPlaceThroughViews, 2) {
   const int rank = join();

@@ -62,7 +62,8 @@ TEST(Exit, WithAnErrorDoesNotWaitForPeers) {
 struct ReportsAtExit {
   bool is_armed = false;
   ~ReportsAtExit() {
-    if (is_armed) std::printf("the last sum is %g\n", dist::all_reduce(ones({})).item<double>());
+    if (!is_armed) return;
+    std::printf("the last sum is %g\n", dist::all_reduce(ones({}, kCPU)).item<double>());
   }
 } reporter;
 

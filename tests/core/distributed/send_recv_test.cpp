@@ -83,7 +83,7 @@ RANKS_TEST(SendAndRecv, SendingWhatIsBeingReceivedSendsTheNewValue, 2) {
 RANKS_TEST(SendAndRecv, AReceiveIntoTheUsersMemoryBlocksOnlyAtItsWait, 2) {
   if (join() == 1) {
     dist::barrier();
-    dist::send(of({5}), 0);
+    dist::send(of({5}).cpu(), 0);
     return;
   }
   float memory = 0;

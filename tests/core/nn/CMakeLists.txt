@@ -1,1 +1,1 @@
-tarry_test(nn_test)
+tarry_test(nn_test ON_GPU)

@@ -1,1 +1,1 @@
-tarry_test(ops_test)
+tarry_test(ops_test ON_GPU)

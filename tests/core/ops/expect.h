@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "ir/type.h"
+#include "tests/support/device.h"
 
 namespace tarry::test {
 

@@ -24,6 +24,9 @@ TEST(Factories, LikeFormsKeepDtypeAndMemoryOrder) {
   EXPECT_EQ(zeros_like(model).strides().vec(), List({1, 3}));
   EXPECT_TRUE(empty_like(model, requires_grad()).is_leaf());
   EXPECT_FALSE(zeros_like(variable({1})).requires_grad());
+  EXPECT_TENSOR(model.new_ones({2}), "f64[2] 1 1");
+  EXPECT_TENSOR(model.new_zeros({1}, kBool), "bool[1] 0");
+  EXPECT_TENSOR(model.new_empty({0}), "f64[0]");
 }
 
 TEST(Factories, Ranges) {
@@ -102,7 +105,7 @@ TEST(EscapedMemory, BlobsTakeStridesAndADeleter) {
 }
 
 TEST(EscapedMemory, APointerStaysLiveForReadsAndWrites) {
-  const Tensor owned = ones({3}) * 4;
+  const Tensor owned = ones({3}, kCPU) * 4;
   const Tensor earlier = owned.clone();
   auto* raw = owned.data_ptr<float>();
   raw[0] = 9;
@@ -117,7 +120,7 @@ TEST(EscapedMemory, APointerStaysLiveForReadsAndWrites) {
 }
 
 TEST(EscapedMemory, AnAccessorFollowsStrides) {
-  const Tensor base = zeros({2, 3});
+  const Tensor base = zeros({2, 3}, kCPU);
   const Tensor turned = base.t();
   auto cells = turned.accessor<float, 2>();
   cells[2][0] = 5;

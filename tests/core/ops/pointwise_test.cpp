@@ -119,6 +119,8 @@ TEST(Pointwise, Selection) {
   EXPECT_TENSOR(where(mask, x, -1), "f32[2, 3] 0 -1 2 3 -1 5");
   EXPECT_TENSOR(where(mask, 1, 0.5), "f32[3] 1 0.5 1");
   EXPECT_TENSOR(arange(3).masked_fill(mask, 7.9), "i64[3] 7 1 7");
+  EXPECT_TENSOR(arange(3).masked_fill_(mask, tensor(7.9)), "i64[3] 7 1 7");
+  EXPECT_ERROR(x.masked_fill(mask, ones({1})), "the value must be 0-dim, but is f32[1]");
   EXPECT_TENSOR(arange(3).clamp(0.5), "f32[3] 0.5 1 2");
   EXPECT_TENSOR(x.clamp(std::nullopt, tensor({1.0, 2.0, 3.0})), "f32[2, 3] 0 1 2 1 2 3");
   EXPECT_TENSOR(x.clamp(4, 2), "f32[2, 3] 2 2 2 2 2 2");

@@ -1,1 +1,1 @@
-tarry_test(record_tests LIBRARIES tarry_test_support)
+tarry_test(record_tests ON_GPU LIBRARIES tarry_test_support)

@@ -1,0 +1,1 @@
+tarry_test(devices_test ON_GPU LIBRARIES tarry_test_support)

@@ -134,8 +134,9 @@ Tensor finish_new(Tensor tensor, const TensorOptions& options) {
 }
 
 TensorOptions completed_from(const Tensor& model, TensorOptions options) {
-  return options.dtype(options.dtype_opt().value_or(model.dtype()))
-      .device(options.device_opt().value_or(model.device()));
+  const Array& array = array_of(model);
+  if (!options.has_dtype()) options = options.dtype(array.dtype());
+  return options.has_device() ? options : options.device(array.device());
 }
 
 Tensor make_like(const Tensor& model, TensorOptions options,

@@ -31,6 +31,13 @@ Tensor moved(const Tensor& source, DeviceType device) {
       [home = source.device()](const Tensor& gradient, IntArrayRef) { return gradient.to(home); });
 }
 
+Tensor converted_to(const Tensor& source, DeviceType device, ScalarType dtype) {
+  if (array_of(source).device() == device) return source.to(dtype);
+  // The narrower of the two dtypes makes the trip.
+  const bool narrows = elementSize(dtype) < elementSize(source.dtype());
+  return narrows ? moved(source.to(dtype), device) : moved(source, device).to(dtype);
+}
+
 }  // namespace
 
 Tensor core::dense_copy(const Tensor& source) {
@@ -71,11 +78,8 @@ Tensor Tensor::to(TensorOptions options, bool non_blocking, bool copy) const {
   if (options.requires_grad()) fail(call_name(), "cannot set requires_grad; use requires_grad_()");
   options = completed_from(*this, options);
   const DeviceType target = open_device(options.device());
-  const ScalarType dtype = options.dtype();
-  if (target == array_of(*this).device()) return to(dtype, non_blocking, copy);
-  // The narrower of the two dtypes makes the trip.
-  const bool narrows = elementSize(dtype) < elementSize(scalar_type());
-  return narrows ? moved(to(dtype), target) : moved(*this, target).to(dtype);
+  if (target == array_of(*this).device()) return to(options.dtype(), non_blocking, copy);
+  return converted_to(*this, target, options.dtype());
 }
 
 Tensor Tensor::to(Device device, ScalarType dtype, bool non_blocking, bool copy) const {
@@ -105,7 +109,8 @@ Tensor Tensor::cuda() const {
 
 Tensor& Tensor::copy_(const Tensor& source, bool /*non_blocking*/) const {
   TARRY_CALL("copy_");
-  const Tensor converted = source.to(options());
+  const Array& own = array_of(*this);
+  const Tensor converted = converted_to(source, own.device(), own.dtype());
   overwrite(*this, converted.sizes() == sizes() ? converted : converted.expand(sizes()),
             Source::kUnrelated);
   return const_cast<Tensor&>(*this);

@@ -67,7 +67,7 @@ struct Put {
       result = load<kCount>(target, layout.step(kBase));
       // With the choice made outside the loop, the loads for a popular index can overlap.
       const auto step = layout.step(kSource);
-      if (is_one_access<kCount>(source + offsets.of[kSource], step) &&
+      if (!is_alone && is_one_access<kCount>(source + offsets.of[kSource], step) &&
           source_stride % kCount == 0) {
         add<8>(result, first, last, [&](i64 rank) { return load<kCount>(source_of(rank)); });
       } else {
@@ -79,16 +79,24 @@ struct Put {
     store(target, result, layout.step(kBase));
   }
 
-  template <int kUnroll, int kCount, typename Terms>
+  template <int kBatch, int kCount, typename Terms>
   __device__ static void add(Pack<T, kCount>& pack, i64 first, i64 last, Terms terms_of) {
     Wide<T> sums[kCount];
 #pragma unroll
     for (int i = 0; i < kCount; ++i) sums[i] = widen(pack.elements[i]);
-#pragma unroll kUnroll
-    for (i64 rank = first; rank <= last; ++rank) {
-      const Pack<T, kCount> terms = terms_of(rank);
+#pragma unroll 1
+    for (i64 rank = first; rank <= last; rank += kBatch) {
+      const int count = min(last + 1 - rank, i64(kBatch));
+      Pack<T, kCount> terms[kBatch];
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) sums[i] = lift(sums[i]) + lift(terms.elements[i]);
+      for (int j = 0; j < kBatch; ++j) terms[j] = terms_of(rank + (j < count ? j : 0));
+#pragma unroll
+      for (int j = 0; j < kBatch; ++j) {
+#pragma unroll
+        for (int i = 0; i < kCount; ++i) {
+          if (j < count) sums[i] = lift(sums[i]) + lift(terms[j].elements[i]);
+        }
+      }
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i) pack.elements[i] = narrow<T>(sums[i]);

@@ -15,9 +15,10 @@ __device__ inline unsigned short float_to_f16(float value) {
 
 __device__ inline unsigned short float_to_bf16(float value) {
 #if __CUDA_ARCH__ >= 800
-  unsigned short bits;
-  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-  return bits;
+  // The form for one number goes to the special-function unit, which is a quarter as fast.
+  unsigned pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(value), "f"(0.0F));
+  return pair >> 16;
 #else
   const unsigned bits = __float_as_uint(value);
   return value != value ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;

@@ -121,7 +121,9 @@ struct Reduction {
     const int stride = seat.lanes * kWidth;
     State total[1] = {Reducer::identity()};
     i64 at = seat.begin + seat.lane * kWidth;
-    for (const i64 last_pack = is_packed ? end - kWidth : -1; at <= last_pack; at += stride) {
+    const int packs = is_packed ? seat.turns(u64(seat.end - seat.begin) / kWidth) : 0;
+#pragma unroll 2
+    for (int turn = 0; turn < packs; ++turn, at += stride) {
       total[0] = Reducer::combine(total[0], extend<kWidth>(Reducer::identity(), seat, at));
     }
     for (; at < end; at += stride) {
@@ -149,12 +151,13 @@ struct Reduction {
   template <int kCount>
   __device__ void columns_of() const {
     const Seat seat(split, kCount);
-    const i64 end = seat.is_taken ? seat.end : 0;
+    const int turns = seat.turns(seat.end - seat.begin);
     State totals[kCount];
 #pragma unroll
     for (int i = 0; i < kCount; ++i) totals[i] = Reducer::identity();
 #pragma unroll(kCount == 1 ? 4 : 2)
-    for (i64 at = seat.begin + seat.lane; at < end; at += seat.lanes) {
+    for (int turn = 0; turn < turns; ++turn) {
+      const i64 at = seat.begin + seat.lane + i64(turn) * seat.lanes;
       const auto terms = body.template run<kCount>(seat.origin + at * split.inner);
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {

@@ -5,6 +5,7 @@
 #include "split.h"
 
 struct Seat {
+  int lane_bits;
   int lanes;
   int spacing;
   int lane;
@@ -17,16 +18,23 @@ struct Seat {
   // Each thread has `width` neighbouring lines.
   __device__ Seat(const Split& split, int width) {
     const int thread = threadIdx.x;
-    lanes = 1 << split.lane_bits;
+    lane_bits = split.lane_bits;
+    lanes = 1 << lane_bits;
     spacing = 1 << split.spacing_bits;
     lane = thread >> split.spacing_bits & (lanes - 1);
-    const int place = (thread >> split.lane_bits & -spacing) | (thread & (spacing - 1));
-    line = (i64(blockIdx.x) * (kSplitBlock >> split.lane_bits) + place) * width;
+    const int place = (thread >> lane_bits & -spacing) | (thread & (spacing - 1));
+    line = (i64(blockIdx.x) * (kSplitBlock >> lane_bits) + place) * width;
     is_taken = line < split.lines;
     const i64 column = split.inner == 1 ? 0 : u64(line) % u64(split.inner);
     origin = (line - column) * split.length + column;
     begin = blockIdx.y * split.piece_length;
     end = min(begin + split.piece_length, split.length);
+  }
+
+  // How many times the lane comes to one of the piece's `steps`. A loop with a count can be
+  // unrolled so that its loads overlap.
+  __device__ int turns(i64 steps) const {
+    return is_taken ? (steps - lane + lanes - 1) >> lane_bits : 0;
   }
 
   // In an array of [lines, pieces].

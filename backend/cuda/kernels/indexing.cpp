@@ -94,7 +94,8 @@ void add_put(KernelBuilder& builder, const Array& base, const Array& index, cons
   const std::string body =
       fmt::format("Put<{}, {}, {}>", adds ? ir::name_of(base.dtype) : stand_in_for(base.dtype),
                   adds, layout.type());
-  const Function& function = MapProgram{"put", include("indexing.cuh"), body}.request(builder);
+  const Function& function =
+      MapProgram{"put", include("indexing.cuh"), body, /*spends_registers=*/adds}.request(builder);
   const int width = pack_width(base.dtype);
   const bool rows_share_keys = layout.step(0) == 0 && layout.step(1) == 0;
   const MapShape shape(index.numel(), width, rows_share_keys && layout.row_length() % width == 0);

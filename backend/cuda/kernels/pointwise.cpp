@@ -44,10 +44,14 @@ class Twins {
     return !is_map || reads(other, node_) || reads(node_, other);
   }
 
+  bool is_dense(const ir::Operand& operand) const {
+    return operand.is_plain() || ir::is_dense(graph_.sizes(operand), graph_.strides(operand));
+  }
+
   bool is_twin(const ir::Node& other) const {
     const auto same_kind = [&](const ir::Operand& a, const ir::Operand& b) {
       if (a.is_scalar() || b.is_scalar()) return a.is_scalar() == b.is_scalar();
-      return graph_.dtype(a) == graph_.dtype(b);
+      return graph_.dtype(a) == graph_.dtype(b) && is_dense(a) == is_dense(b);
     };
     if (other.op != node_.op || !std::ranges::equal(other.operands, node_.operands, same_kind) ||
         graph_.values[other.results[0]].dtype != graph_.values[node_.results[0]].dtype) {

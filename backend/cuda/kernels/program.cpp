@@ -7,8 +7,12 @@ namespace {
 
 const Function& request_map(KernelBuilder& builder, const MapProgram& map, std::string_view name,
                             std::string parameter) {
-  return Program{name, include("map.cuh") + map.declarations, std::move(parameter),
-                 "p.run(blockIdx.x)", MapFunctions::kBlock}
+  return Program{name,
+                 include("map.cuh") + map.declarations,
+                 std::move(parameter),
+                 "p.run(blockIdx.x)",
+                 MapFunctions::kBlock,
+                 map.spends_registers}
       .request(builder);
 }
 
@@ -22,8 +26,9 @@ extern "C" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Para
   {};
 }}
 )";
+  const std::string bounds = fmt::format("{}{}", block, spends_registers ? ", 1" : "");
   return builder.function(std::string(name),
-                          fmt::format(kText, declarations, parameter, block, name, call));
+                          fmt::format(kText, declarations, parameter, bounds, name, call));
 }
 
 std::string include(std::string_view header) { return fmt::format("#include \"{}\"\n", header); }

@@ -45,6 +45,8 @@ struct Program {
   std::string parameter;
   std::string_view call;
   unsigned block;
+  // By default the assembler saves registers, even if loads must then wait for each other.
+  bool spends_registers = false;
 
   const Function& request(KernelBuilder& builder) const;
 };
@@ -56,6 +58,7 @@ struct MapProgram {
   std::string_view name;
   std::string declarations;
   std::string body;
+  bool spends_registers = false;
 
   const Function& request(KernelBuilder& builder) const;
   const Function& request_table(KernelBuilder& builder, size_t capacity) const;

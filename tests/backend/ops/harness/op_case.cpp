@@ -121,6 +121,7 @@ class Trial {
     all.values.insert(all.values.end(), graph_.values.begin(), graph_.values.end());
     all.views.insert(all.views.end(), graph_.views.begin(), graph_.views.end());
     all.scalar_count += graph_.scalar_count;
+    all.nodes.push_back({&ops::fence});  // Neighbours would get code for a shared launch as well.
   }
 
   void run() {

@@ -1,6 +1,8 @@
 // The device that this run of the tests is for. main.cpp makes it the default one.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdlib>
 
 #include <tarry/device.h>
@@ -25,3 +27,6 @@ class DefaultDevice {
 };
 
 }  // namespace tarry::test
+
+#define SKIP_HUGE_TEST_ON_GPU() \
+  if (::tarry::test::on_gpu()) GTEST_SKIP() << "it is huge only to measure memory or time"

@@ -11,7 +11,6 @@
 #include <tarry/cuda.h>
 
 #include "backend/transport/posix.h"
-#include "tests/support/device.h"
 #include "tools/launcher/launcher.h"
 
 namespace tarry::test {

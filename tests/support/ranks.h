@@ -20,6 +20,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/device.h"
+
 namespace tarry::test {
 
 struct JobOptions {
@@ -61,9 +63,14 @@ void await_signal(const std::string& name);
 
 }  // namespace tarry::test
 
-#define RANKS_TEST(suite, name, count)                                                   \
+#define RANKS_TEST_AFTER(prologue, suite, name, count)                                   \
   static void suite##_##name##_on_each_rank();                                           \
   TEST(suite, name) {                                                                    \
+    prologue;                                                                            \
     ::tarry::test::expect_ranks_pass({.ranks = (count)}, suite##_##name##_on_each_rank); \
   }                                                                                      \
   static void suite##_##name##_on_each_rank()
+
+#define RANKS_TEST(suite, name, count) RANKS_TEST_AFTER(, suite, name, count)
+#define HUGE_RANKS_TEST(suite, name, count) \
+  RANKS_TEST_AFTER(SKIP_HUGE_TEST_ON_GPU(), suite, name, count)

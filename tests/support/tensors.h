@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 #include <tarry/tarry.h>
 
-#include "tests/support/device.h"
 #include "tests/support/ranks.h"
 
 namespace tarry {

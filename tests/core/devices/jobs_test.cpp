@@ -105,8 +105,9 @@ TEST_F(Jobs, NameTheDevicesOfRanksThatDisagree) {
   test::expect_ranks_pass({.ranks = 2}, [] {
     const Tensor x = ones({2}, join() == 0 ? kCPU : kCUDA);
     EXPECT_THAT([&] { values(dist::all_reduce(x)); },
-                testing::ThrowsMessage<Error>(testing::ContainsRegex(
-                    "disagree about collective 0.*rank 0 called all_reduce.*rank 1 .*cuda")));
+                testing::ThrowsMessage<Error>(
+                    testing::ContainsRegex("disagree about collective 0.*rank 0 called "
+                                           "all_reduce.f32.2., sum. at .*rank 1 .* on cuda")));
   });
 }
 

@@ -167,7 +167,9 @@ void expect_mismatch(const std::function<void(const Tensor&)>& other_call,
   const size_t end = job.outputs[0].find('\n', job.outputs[0].find("rank 2", start));
   const std::string error = job.outputs[0].substr(start, end - start);
   EXPECT_THAT(error, HasSubstr("disagree about collective 1 of group 0"));
-  EXPECT_THAT(error, HasSubstr("rank 1 called all_reduce(f32[2, 3], sum) at agreement_test.cpp:"));
+  const std::string call =
+      test::on_gpu() ? "all_reduce(f32[2, 3], sum) on cuda" : "all_reduce(f32[2, 3], sum)";
+  EXPECT_THAT(error, HasSubstr("rank 1 called " + call + " at agreement_test.cpp:"));
   EXPECT_THAT(error, HasSubstr("rank 2 " + words));
   for (const std::string& output : job.outputs) EXPECT_THAT(output, HasSubstr(error));
   EXPECT_EQ(job.statuses, std::vector({0, 0, words == "exited" ? 1 : 0})) << job.output;

@@ -44,7 +44,7 @@ RANKS_TEST(SendAndRecv, AReadSendsWhatNobodyCanWaitFor, 2) {
   test::await_signal("received");
 }
 
-RANKS_TEST(SendAndRecv, AProducerThatNeverReadsRunsInBoundedMemory, 2) {
+HUGE_RANKS_TEST(SendAndRecv, AProducerThatNeverReadsRunsInBoundedMemory, 2) {
   const int rank = join();
   const Tensor total = zeros({});
   for (int i = 0; i < 1000; ++i) {

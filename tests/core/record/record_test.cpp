@@ -52,7 +52,7 @@ int64_t peak_resident_mib() {
   return usage.ru_maxrss / 1024;
 }
 
-RANKS_TEST(Memory, AMillionUnreadOpsTakeNoMoreThanTheFirstFifth, 1) {
+HUGE_RANKS_TEST(Memory, AMillionUnreadOpsTakeNoMoreThanTheFirstFifth, 1) {
   Tensor x = zeros({1024});
   int64_t early_peak = 0;
   for (int i = 0; i < 1'000'000; ++i) {
@@ -68,13 +68,13 @@ RANKS_TEST(Memory, AMillionUnreadOpsTakeNoMoreThanTheFirstFifth, 1) {
 
 RANKS_TEST(Memory, UnreadCopiesOfHostDataAreBounded, 1) {
   std::vector<float> batch(1 << 22, 1);
-  const Tensor total = zeros({});
+  const Tensor total = zeros({}, kCPU);
   for (int i = 0; i < 160; ++i) total.add_(from_blob(batch.data(), {1 << 22}).max());
   EXPECT_EQ(values(total), Values({160}));
   EXPECT_LE(stats().peak_bytes, int64_t{800} << 20);  // Three tapes' worth, of 2.5 GiB in all.
 }
 
-RANKS_TEST(Memory, SoAreBatchesFromAnotherThread, 1) {
+HUGE_RANKS_TEST(Memory, SoAreBatchesFromAnotherThread, 1) {
   const Tensor total = zeros({});
   for (int i = 0; i < 160; ++i) {
     Tensor batch;
@@ -86,6 +86,7 @@ RANKS_TEST(Memory, SoAreBatchesFromAnotherThread, 1) {
 }
 
 TEST(Recording, ALongLoopIsCutAtTheSamePlaceEachTime) {
+  SKIP_HUGE_TEST_ON_GPU();
   const Since since;
   Tensor x = zeros({4});
   for (int i = 0; i < 40'000; ++i)

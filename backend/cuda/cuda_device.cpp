@@ -45,7 +45,7 @@ const std::pair<const ir::OpDef*, KernelFactory> kFactories[] = {
 KernelFactory factory_of(const ir::OpDef& op) {
   if (op.kind == ir::OpKind::kPointwise) return build_pointwise;
   for (const auto& [known, factory] : kFactories) {
-    if (known == &op && factory) return factory;
+    if (known == &op) return factory;
   }
   fail(op.name, "the GPU has no kernel for this op");
 }

@@ -15,14 +15,14 @@ void build_cumsum(KernelBuilder& builder);
 void build_take(KernelBuilder& builder);
 void build_put(KernelBuilder& builder);
 void build_put_add(KernelBuilder& builder);
-[[gnu::weak]] void build_matmul(KernelBuilder& builder);
-[[gnu::weak]] void build_attention(KernelBuilder& builder);
-[[gnu::weak]] void build_attention_backward(KernelBuilder& builder);
-[[gnu::weak]] void build_softmax(KernelBuilder& builder);
-[[gnu::weak]] void build_layer_norm(KernelBuilder& builder);
-[[gnu::weak]] void build_layer_norm_backward(KernelBuilder& builder);
-[[gnu::weak]] void build_cross_entropy(KernelBuilder& builder);
-[[gnu::weak]] void build_cross_entropy_backward(KernelBuilder& builder);
+void build_matmul(KernelBuilder& builder);
+void build_attention(KernelBuilder& builder);
+void build_attention_backward(KernelBuilder& builder);
+void build_softmax(KernelBuilder& builder);
+void build_layer_norm(KernelBuilder& builder);
+void build_layer_norm_backward(KernelBuilder& builder);
+void build_cross_entropy(KernelBuilder& builder);
+void build_cross_entropy_backward(KernelBuilder& builder);
 
 // Adds a step that copies between arrays of the same sizes and any strides, converting the dtype.
 void add_copy(KernelBuilder& builder, const Array& target, const Array& source);

@@ -12,7 +12,7 @@ const Function& request_map(KernelBuilder& builder, const MapProgram& map, std::
                  std::move(parameter),
                  "p.run(blockIdx.x)",
                  MapFunctions::kBlock,
-                 map.spends_registers}
+                 map.spends_registers ? 1U : 0U}
       .request(builder);
 }
 
@@ -26,7 +26,8 @@ extern "C" __global__ void __launch_bounds__({}) {}(const __grid_constant__ Para
   {};
 }}
 )";
-  const std::string bounds = fmt::format("{}{}", block, spends_registers ? ", 1" : "");
+  const std::string bounds =
+      resident_blocks == 0 ? std::to_string(block) : fmt::format("{}, {}", block, resident_blocks);
   return builder.function(std::string(name),
                           fmt::format(kText, declarations, parameter, bounds, name, call));
 }

@@ -45,8 +45,9 @@ struct Program {
   std::string parameter;
   std::string_view call;
   unsigned block;
+  // If not 0, the blocks that a multiprocessor must hold at once, which sets a thread's registers.
   // By default the assembler saves registers, even if loads must then wait for each other.
-  bool spends_registers = false;
+  unsigned resident_blocks = 0;
 
   const Function& request(KernelBuilder& builder) const;
 };
@@ -58,7 +59,7 @@ struct MapProgram {
   std::string_view name;
   std::string declarations;
   std::string body;
-  bool spends_registers = false;
+  bool spends_registers = false;  // As a Program with one resident block does.
 
   const Function& request(KernelBuilder& builder) const;
   const Function& request_table(KernelBuilder& builder, size_t capacity) const;

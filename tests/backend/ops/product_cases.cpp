@@ -85,10 +85,11 @@ void attention_backward(Call& call) {
   });
 }
 
-// gemm_test.cpp has the shapes that are too large for these references.
+// ../cpu/gemm_test.cpp has the shapes that are too large for these references.
 void add_matmul_cases(std::vector<OpCase>& cases) {
-  const DimVector shapes[] = {{0, 3, 4},  {3, 0, 4},  {3, 4, 0},   {1, 1, 1},   {1, 40, 9},
-                              {9, 1, 40}, {7, 19, 5}, {14, 83, 6}, {3, 5, 300}, {2, 3, 4, 16, 5}};
+  const DimVector shapes[] = {{0, 3, 4},   {3, 0, 4},        {3, 4, 0},      {1, 1, 1},
+                              {1, 40, 9},  {9, 1, 40},       {7, 19, 5},     {14, 83, 6},
+                              {3, 5, 300}, {2, 3, 4, 16, 5}, {2, 35, 34, 33}};
   for (const DimVector& shape : shapes) {  // Batch dimensions, then m, n and k.
     const IntArrayRef mnk = IntArrayRef(shape).slice(shape.size() - 3);
     const auto matrices = [&](int64_t rows, int64_t columns) {
@@ -106,11 +107,23 @@ void add_matmul_cases(std::vector<OpCase>& cases) {
 void add_attention_cases(std::vector<OpCase>& cases) {
   struct Shape {
     int64_t batch, queries, keys, heads, key_width, value_width;
+    std::vector<ScalarType> only_dtypes = {};
   };
-  const Shape shapes[] = {{0, 2, 2, 1, 2, 2},   {1, 0, 2, 1, 2, 2},    {1, 2, 3, 1, 0, 2},
-                          {1, 2, 3, 1, 2, 0},   {1, 1, 1, 1, 1, 1},    {2, 5, 9, 3, 4, 7},
-                          {1, 70, 37, 1, 3, 2}, {1, 66, 66, 2, 16, 16}};
-  for (const auto& [batch, queries, keys, heads, key_width, value_width] : shapes) {
+  const Shape shapes[] = {{0, 2, 2, 1, 2, 2},
+                          {1, 0, 2, 1, 2, 2},
+                          {1, 2, 3, 1, 0, 2},
+                          {1, 2, 3, 1, 2, 0},
+                          {1, 1, 1, 1, 1, 1},
+                          {2, 5, 9, 3, 4, 7},
+                          {1, 70, 37, 1, 3, 2},
+                          {1, 66, 66, 2, 16, 16},
+                          // On a GPU: three tiles of keys, and features in two chunks, then in
+                          // more than one block takes.
+                          {1, 20, 131, 1, 4, 4, {kFloat32}},
+                          {1, 131, 67, 1, 4, 4, {kFloat64}},
+                          {1, 9, 5, 2, 40, 36, {kBFloat16}},
+                          {1, 5, 6, 1, 136, 165, {kFloat32}}};
+  for (const auto& [batch, queries, keys, heads, key_width, value_width, dtypes] : shapes) {
     const Argument out = tensor({batch, queries, heads, value_width}, -1, 1);
     const std::vector<Argument> forward = {tensor({batch, queries, heads, key_width}, -1, 1),
                                            tensor({batch, keys, heads, key_width}, -2, 2),
@@ -119,14 +132,25 @@ void add_attention_cases(std::vector<OpCase>& cases) {
     std::vector<Argument> backward = forward;
     backward.insert(backward.end(), {out, wide_tensor({batch, heads, queries}, 2, 4), out});
     for (const int64_t causal : {0, 1}) {
-      cases.push_back({&ops::attention, forward, {causal}, attention, {}, {}, 32});
+      cases.push_back({&ops::attention, forward, {causal}, attention, {}, {}, 32, dtypes});
       cases.push_back(
-          {&ops::attention_backward, backward, {causal}, attention_backward, {}, {}, 64});
+          {&ops::attention_backward, backward, {causal}, attention_backward, {}, {}, 64, dtypes});
     }
   }
   // Scores whose exponentials overflow f32.
   const Argument large = tensor({1, 4, 1, 2}, 8, 9);
   cases.push_back({&ops::attention, {large, large, large, scalar(1)}, {1}, attention, {}, {}, 32});
+  // Scores of -inf for more keys than a tile has, before any that count.
+  Numbers masked(70, -INFINITY);
+  masked[67] = masked[69] = 1;
+  cases.push_back({&ops::attention,
+                   {tensor({1, 2, 1, 1}, 1, 2), tensor_of({1, 70, 1, 1}, masked),
+                    tensor({1, 70, 1, 2}), scalar(1)},
+                   {0},
+                   attention,
+                   {},
+                   {},
+                   32});
 }
 
 }  // namespace

@@ -100,10 +100,27 @@ void cross_entropy_backward(Call& call, int64_t row, Row x) {
 
 void add_row_cases(std::vector<OpCase>& cases) {
   const auto add = [&](const ir::OpDef& op, std::vector<Argument> arguments, auto reference) {
-    cases.push_back({&op, std::move(arguments), {}, each_row(reference), {}, {}, 32});
+    // The dtypes that pack the fewest and the most elements keep the long rows quick.
+    const bool is_long = arguments[0].sizes.back() > 2000;
+    cases.push_back({&op,
+                     std::move(arguments),
+                     {},
+                     each_row(reference),
+                     {},
+                     {},
+                     32,
+                     is_long ? std::vector{kBFloat16, kFloat64} : std::vector<ScalarType>()});
   };
-  for (const DimVector& shape :
-       {DimVector{0, 4}, {3, 0}, {1}, {2, 3, 7}, {4, 32}, {2, 1101}, {131, 19}}) {
+  // The last two are longer than a block of a GPU holds at once.
+  for (const DimVector& shape : {DimVector{0, 4},
+                                 {3, 0},
+                                 {1},
+                                 {2, 3, 7},
+                                 {4, 32},
+                                 {2, 1101},
+                                 {131, 19},
+                                 {2, 8264},
+                                 {8203}}) {
     const DimVector rows(IntArrayRef(shape).slice(0, shape.size() - 1));
     const Argument x = tensor(shape);
     const Argument weight = tensor({shape.back()});
@@ -123,7 +140,10 @@ void add_row_cases(std::vector<OpCase>& cases) {
   // Exponentials that overflow, masked elements, a row that is masked whole, and a NaN.
   const Argument extremes = tensor_of(
       {4, 3}, {1000, 999, -1000, -INFINITY, 1, 2, -INFINITY, -INFINITY, -INFINITY, 1, NAN, 2});
-  for (const Argument& x : {tensor({3, 20}, 990, 1000), extremes}) {
+  // A long row whose only elements that count come last.
+  Numbers masked(8264, -INFINITY);
+  masked[8251] = masked[8252] = 2;
+  for (const Argument& x : {tensor({3, 20}, 990, 1000), extremes, tensor_of({8264}, masked)}) {
     add(ops::softmax, {x}, softmax);
     add(ops::log_softmax, {x}, log_softmax);
   }

@@ -127,7 +127,8 @@ void add_second_stage(KernelBuilder& builder, std::string_view reducer, const Ar
 }
 
 std::string reducer_of(const ir::OpDef& op, ScalarType dtype) {
-  static const std::map<const ir::OpDef*, std::string_view> names = {
+  // Not static, since work may still be compiled while statics are being destroyed.
+  const std::map<const ir::OpDef*, std::string_view> names = {
       {&ir::ops::sum, "Sum"}, {&ir::ops::prod, "Product"},  {&ir::ops::max, "Max"},
       {&ir::ops::min, "Min"}, {&ir::ops::argmax, "ArgMax"}, {&ir::ops::argmin, "ArgMin"}};
   return fmt::format("{}<{}>", names.at(&op), ir::name_of(dtype));

@@ -1,4 +1,6 @@
 // Models and jobs that use both devices.
+#include <cstdio>
+
 #include "tests/core/devices/expect.h"
 
 namespace tarry {
@@ -93,6 +95,24 @@ TEST_F(Jobs, InterleaveTheDevicesCollectivesWhileOneRankReads) {
       for (size_t i = 0; i < sums.size(); ++i) EXPECT_EQ(values(sums[i]), Values(2, 20.0 * i + 1));
     }
   });
+}
+
+// Whatever the first plan made static is destroyed before `late` is. NVRTC is among those things,
+// so the last plan is a new one of kernels that the process already has.
+TEST_F(Jobs, MayCompileAPlanWhileStaticsAreBeingDestroyed) {
+  struct Late {
+    Tensor x = tensor({1, 2}, kCUDA), y = tensor({3, 4}, kCUDA);
+    ~Late() {
+      const Tensor a = x.sum(), b = y.sum();
+      std::printf("the sums are %g and %g\n", values(a)[0], values(b)[0]);
+    }
+  };
+  const test::JobOutcome job = test::run_ranks({.ranks = 1}, [] {
+    static const Late late;
+    EXPECT_EQ(late.x.sum().item<int>(), 3);
+  });
+  EXPECT_EQ(job.statuses[0], 0) << job.output;
+  EXPECT_THAT(job.output, testing::HasSubstr("the sums are 3 and 7"));
 }
 
 TEST_F(Jobs, GiveEachRankTheGpuOfItsNumber) {

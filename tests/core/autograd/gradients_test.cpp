@@ -149,10 +149,14 @@ const std::vector<Case>& cases() {
 #undef F
 // clang-format on
 
-// Irregular values in [-1.5, 1.5], so that no case sits on a kink or a tie.
+// Irregular values in [-1.5, 1.5], so that no case sits on a kink or a tie. They have the same bits
+// on every device.
 Tensor wave(IntArrayRef sizes, double phase) {
-  const Tensor i = arange(ir::numel(sizes), kFloat64);
-  return ((i * i * 0.37 + i * 1.3 + phase).sin() * 1.5).view(sizes).clone();
+  const Tensor i = arange(ir::numel(sizes), dtype(kFloat64).device(kCPU));
+  return ((i * i * 0.37 + i * 1.3 + phase).sin() * 1.5)
+      .view(sizes)
+      .clone()
+      .to(get_default_device());
 }
 
 Inputs inputs_for(const Case& test_case) {
@@ -168,8 +172,11 @@ using Loss = std::function<Tensor(const Inputs&)>;
 // A different weight for each element, so that no misplaced gradient can cancel out.
 Tensor weighed(const Tensor& result) { return (result * wave(result.sizes(), 2.2)).sum(); }
 
+// On the CPU, so that a GPU's gradients are held to a reference that shares no kernel with them.
 double central_difference(const Loss& loss, Inputs inputs, size_t input, int64_t element) {
   constexpr double kStep = 1e-6;
+  const DefaultDevice cpu(kCPU);
+  for (Tensor& each : inputs) each = each.detach().cpu().requires_grad_();
   const Tensor centre = inputs[input].detach();
   const Tensor direction = (arange(centre.numel()) == element).view(centre.sizes()).to(kFloat64);
   const auto loss_at = [&](double offset) {

@@ -48,28 +48,34 @@ struct Turn {
   int across = 1;
 };
 
+// Why lines may be cut into pieces, which takes more launches.
+enum class Cuts : uint8_t { kNone, kForSpeed, kForSpeedAndAccuracy };
+
 // How to share out an axis. It must not depend on anything that fusing or a view could change.
 class Division {
  public:
-  Division(const Axis& axis, Turn turn, const Context& context, bool may_cut = true) {
+  Division(const Axis& axis, Turn turn, Cuts cuts, const Context& context) {
     const int64_t turns = divide_up(axis.length, turn.along);
-    const int64_t seats = divide_up(axis.lines, turn.across);
-    const int64_t full_device = context.multiprocessors() * kThreadsPerMultiprocessor;
+    // The threads for each line that would fill the device, and that would keep its sums short.
+    const int64_t for_speed =
+        context.multiprocessors() * kThreadsPerMultiprocessor / divide_up(axis.lines, turn.across);
+    const int64_t for_accuracy = cuts == Cuts::kForSpeedAndAccuracy ? turns / kMostTurns : 0;
+    const int64_t wanted = std::max(for_speed, for_accuracy);
+
     int64_t lanes = power_below(turns / kFewestTurns);
     if (axis.inner == 1) {
-      lanes = std::clamp<int64_t>(lanes, std::min(kPacksPerLine, power_above(turns)), kSplitBlock);
+      lanes =
+          std::clamp<int64_t>(lanes, std::min(kPacksPerCacheLine, power_above(turns)), kSplitBlock);
     } else {
-      const int64_t neighbours =
-          std::min(turn.across > 1 ? kPacksPerLine : kWarp, power_above(axis.inner / turn.across));
-      lanes = std::min({lanes, kSplitBlock / neighbours, power_above(full_device / seats)});
+      const int64_t neighbours = std::min(turn.across > 1 ? kPacksPerCacheLine : kWarp,
+                                          power_above(axis.inner / turn.across));
+      lanes = std::min({lanes, kSplitBlock / neighbours, power_above(wanted)});
     }
 
     const int64_t turns_per_lane = divide_up(turns, lanes);
-    int64_t pieces = 1;
-    if (may_cut && turns_per_lane > kTurnsWorthALaunch) {
-      pieces = std::min(full_device / (seats * lanes), turns_per_lane / kFewestTurns);
-      pieces = std::min(std::max(pieces, divide_up(turns_per_lane, kMostTurns)), kMostPieces);
-    }
+    const bool is_cut = cuts != Cuts::kNone && turns_per_lane > kTurnsWorthALaunch;
+    const int64_t most_pieces = is_cut ? std::min(turns_per_lane / kFewestTurns, kMostPieces) : 1;
+    const int64_t pieces = std::clamp<int64_t>(wanted / lanes, 1, most_pieces);
     const int64_t piece_length =
         std::max<int64_t>(1, divide_up(turns_per_lane, pieces)) * lanes * turn.along;
     const int64_t spacing = axis.inner == 1 ? 1 : kSplitBlock / lanes;
@@ -90,11 +96,11 @@ class Division {
 
  private:
   static constexpr int64_t kWarp = 32;
-  static constexpr int64_t kPacksPerLine = 8;  // Of cache.
+  static constexpr int64_t kPacksPerCacheLine = 8;
   static constexpr int64_t kThreadsPerMultiprocessor = 2048;
   static constexpr int64_t kFewestTurns = 4;  // To make up for combining the lanes.
   static constexpr int64_t kTurnsWorthALaunch = 16;
-  static constexpr int64_t kMostTurns = 256;  // A lane's running sum loses accuracy as it grows.
+  static constexpr int64_t kMostTurns = 32;  // Within a factor of two. A long running sum drifts.
   static constexpr int64_t kMostPieces = 65535;
 
   static int64_t power_above(int64_t count) { return std::bit_ceil<uint64_t>(count); }
@@ -116,7 +122,8 @@ const Function& request_reduction(KernelBuilder& builder, std::string_view reduc
 
 void add_second_stage(KernelBuilder& builder, std::string_view reducer, const Array& partials) {
   const Array result = builder.result(0);
-  const Division division({result.numel(), partials.sizes[1], 1}, {}, builder.context(), false);
+  const Division division({result.numel(), partials.sizes[1], 1}, {}, Cuts::kNone,
+                          builder.context());
   const Function& function =
       request_reduction(builder, reducer, "", fmt::format("Partials<{}>", reducer), true);
   builder.add([=, &function](const Launch& launch) {
@@ -146,7 +153,7 @@ void add_reduction(KernelBuilder& builder, const ir::OpDef& op, IntArrayRef dims
   const bool is_rows = axis.inner == 1;
   const bool packs_fit = (is_rows ? axis.length : axis.inner) % width == 0 || axis.lines == 1;
   const Turn turn = is_rows ? Turn{.along = width} : Turn{.across = packs_fit ? width : 1};
-  const Division division(axis, turn, builder.context());
+  const Division division(axis, turn, Cuts::kForSpeedAndAccuracy, builder.context());
   const Array output =
       division.pieces() == 1
           ? builder.result(0)
@@ -180,7 +187,7 @@ void add_scan(KernelBuilder& builder, const Axis& axis, const Array& x, const Ar
               fmt::format("Scan<{}, {}>", ir::name_of(x.dtype), ir::name_of(total)), "p.run()",
               kSplitBlock}
           .request(builder);
-  const Division division(axis, {.along = kScanRun}, builder.context());
+  const Division division(axis, {.along = kScanRun}, Cuts::kForSpeed, builder.context());
   const bool is_cut = division.pieces() > 1;
   const Array totals = builder.temporary(total, {axis.lines, is_cut ? division.pieces() : 0});
   const auto add_pass = [&](bool is_final) {

@@ -73,10 +73,11 @@ void expect_the_read_to_cost_no_launch(const std::function<Tensor()>& forward,
 
 RANKS_TEST(Agreement, 10_DataParallel, 2) {
   join();
+  const int64_t width = test::on_gpu() ? 1088 : kWidth;  // The gradients must fill a bucket.
   nn::Sequential model;
-  for (int i = 0; i < kLayers; ++i) model->push_back(nn::Linear(kWidth, kWidth));
+  for (int i = 0; i < kLayers; ++i) model->push_back(nn::Linear(width, width));
   const dist::DistributedDataParallel ddp(model);
-  const auto local = [&] { return ddp(randn({4, kWidth})).square().mean(); };
+  const auto local = [&] { return ddp(randn({4, width})).square().mean(); };
   // The local loss's plan has no collective, and so no round.
   expect_the_read_to_cost_no_launch(local, model->parameters(), 1, 1);
   expect_the_read_to_cost_no_launch([&] { return dist::all_reduce(local(), ReduceOp::AVG); },

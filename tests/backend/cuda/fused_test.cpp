@@ -5,6 +5,8 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <future>
+#include <numeric>
 #include <random>
 
 #include <tarry/tarry.h>
@@ -172,6 +174,34 @@ TEST(Pointwise, IsTheSameAtEveryAlignment) {
   }
 }
 
+// A Machine would keep copies of the whole value.
+TEST(Pointwise, ReachesElementsThatNeed64Bits) {
+  constexpr int64_t kFar = (int64_t{1} << 31) + 64;
+  constexpr int64_t kBytes = kFar + 192;
+  const auto kernels = gpu().compile(ir::parse_graph(
+      fmt::format("input %0: u8[{}]\n%1 = copy %0{{[2, 3, 16] [{}, 17, 1]}}", kFar + 64, kFar)));
+  const std::unique_ptr<Stream> stream = gpu().create_stream(StreamRole::kCompute);
+  std::byte* x = gpu().allocate(kBytes);
+  std::byte* y = x + kFar + 64;
+  std::array<uint8_t, 128> numbers = {};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  auto* host = reinterpret_cast<std::byte*>(numbers.data());
+  for (const int half : {0, 1}) {
+    const Memory target(Memory(), x + half * kFar);
+    if (const EventPtr uploaded = gpu().upload(target, host + half * 64, 64))
+      stream->wait(uploaded);
+  }
+
+  const Frame frame{{x, y}, {}};
+  stream->launch(*kernels[0], frame, nullptr);
+  const auto done = std::make_shared<std::promise<void>>();
+  stream->then([done] { done->set_value(); });
+  done->get_future().wait();
+  gpu().download(host, y, 96);
+  gpu().deallocate(x, kBytes);
+  for (int i = 0; i < 96; ++i) EXPECT_EQ(numbers[i], i / 48 * 64 + i / 16 % 3 * 17 + i % 16);
+}
+
 // Terms of many magnitudes, so that any other order gives other bits.
 TEST(Reductions, GiveTheSameBitsFusedOrNotAndThroughAnyView) {
   const auto sums = [](const std::string& text, int offset, bool is_fused) {
@@ -197,6 +227,17 @@ TEST(Reductions, GiveTheSameBitsFusedOrNotAndThroughAnyView) {
         }
       }
     }
+  }
+}
+
+TEST(Reductions, FuseWithOperandsOfAnotherWidth) {
+  for (const std::string_view nodes : {"%1: f32[40, 64] = cast %0\n%2 = sum %1 dims=[1]",
+                                       "%1 = lt %0, $0\n%2 = min %1 dims=[0]"}) {
+    ir::Graph graph = ir::parse_graph(fmt::format("input %0: bf16[40, 64]\n{}", nodes));
+    Machine apart = with_random_inputs(to_text(graph), {3.9});
+    ir::fuse_reductions(graph);
+    Machine fused = with_random_inputs(to_text(graph), {3.9});
+    EXPECT_TRUE(results_on(gpu(), fused) == Bytes{results_on(gpu(), apart).back()}) << nodes;
   }
 }
 

@@ -189,13 +189,14 @@ void Body::add_members(const Launch& launch, Words& words) const {
 }
 
 void Body::list_ranges(const Launch& launch, Ranges& reads, Ranges& writes) const {
-  for (auto tensor = tensors_.rbegin(); tensor != tensors_.rend(); ++tensor) {
-    const auto begin = reinterpret_cast<uintptr_t>(launch.address(tensor->array));
-    const AddressRange range{begin, begin + tensor->bytes};
+  for (size_t i = tensors_.size(); i-- > 0;) {  // Results first.
+    const Tensor& tensor = tensors_[i];
+    const auto begin = reinterpret_cast<uintptr_t>(launch.address(tensor.array));
+    const AddressRange range{begin, begin + tensor.bytes};
     const bool is_covered = std::ranges::any_of(writes, [&](AddressRange written) {
       return written.begin <= range.begin && range.end <= written.end;
     });
-    if (!is_covered) (tensor->is_result ? writes : reads).push_back(range);
+    if (!is_covered) (tensor.is_result ? writes : reads).push_back(range);
   }
 }
 

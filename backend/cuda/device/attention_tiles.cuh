@@ -143,24 +143,8 @@ class Tiles {
   // Into a result, which is dense, from the feature `first` on.
   template <int kChunks>
   __device__ static void store(const Strip<T>& rows, i64 first, const Sums<kChunks>& sums) {
-#pragma unroll
-    for (int at = 0; at < kOwnRows * kChunks; ++at) {
-      const int i = at / kChunks;
-      const i64 feature = first + at % kChunks * kChunk + own_lane() * kPack;
-      if (own_row(i) >= rows.count || feature >= rows.width) continue;
-      Stored pack;
-#pragma unroll
-      for (int e = 0; e < kPack; ++e) pack.elements[e] = narrow<T>(sums[i][at % kChunks][e]);
-      T* target = &rows.at(own_row(i), feature);
-      if (rows.width % kPack == 0) {
-        *reinterpret_cast<Stored*>(target) = pack;
-        continue;
-      }
-#pragma unroll
-      for (int e = 0; e < kPack; ++e) {
-        if (feature + e < rows.width) target[e] = pack.elements[e];
-      }
-    }
+    rows.width % kPack == 0 ? store_by<kPack, kChunks>(rows, first, sums)
+                            : store_by<1, kChunks>(rows, first, sums);
   }
 
  private:
@@ -169,6 +153,25 @@ class Tiles {
   using Chunk = Reals[kRows][kLanes + 1];
   static constexpr int kRowsPerPass = kThreads / kLanes;
   using Fetched = Stored[kRows / kRowsPerPass];
+
+  template <int kCount, int kChunks>
+  __device__ static void store_by(const Strip<T>& rows, i64 first, const Sums<kChunks>& sums) {
+#pragma unroll
+    for (int i = 0; i < kOwnRows; ++i) {
+      if (own_row(i) >= rows.count) break;
+      T* row = &rows.at(own_row(i), 0);
+#pragma unroll
+      for (int at = 0; at < kChunks * kPack; at += kCount) {
+        const i64 feature = first + at / kPack * kChunk + own_lane() * kPack + at % kPack;
+        if (feature >= rows.width) break;
+        Pack<T, kCount> pack;
+#pragma unroll
+        for (int e = 0; e < kCount; ++e)
+          pack.elements[e] = narrow<T>(sums[i][at / kPack][at % kPack + e]);
+        *reinterpret_cast<Pack<T, kCount>*>(row + feature) = pack;
+      }
+    }
+  }
 
   template <int kChunks>
   __device__ static void add_outer_product(Sums<kChunks>& sums, int chunk,

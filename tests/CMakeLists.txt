@@ -53,7 +53,7 @@ function(tarry_test name)
     set_tests_properties(cuda/${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77 TIMEOUT 1800
       RESOURCE_LOCK gpu ENVIRONMENT "TARRY_TEST_DEVICE=cuda;TARRY_VERIFY=1")
     if(TARRY_HAS_CUDA)
-      tarry_emulated_tests(${name} TARRY_TEST_DEVICE=cuda)
+      tarry_emulated_tests(${name} TARRY_TEST_SAMPLE=1 TARRY_TEST_DEVICE=cuda)
     endif()
   endif()
 endfunction()

@@ -86,7 +86,7 @@ std::string random_program(std::minstd_rand& random, const std::string& dtype, i
 
 TEST(Fusion, MatchesSeparateOpsOnRandomPrograms) {
   std::minstd_rand random(11);
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < (tests_sample() ? 6 : 60); ++trial) {
     const int length = 7 + trial % 20;
     const std::string text =
         random_program(random, std::array{"f32", "f64", "bf16"}[trial % 3], length);

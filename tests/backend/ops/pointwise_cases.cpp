@@ -123,16 +123,17 @@ void add_row(const Row& row, std::vector<OpCase>& cases) {
         .reference = [&row, tensor_operand](Call& call) { apply(row, tensor_operand, call); },
         .tolerance = row.tolerance,
         // CUDA documents 4 ulp for powf, and no more than 2 for any other function here.
-        .gpu_f32_tolerance = &row.op == &ops::pow ? 4 : row.tolerance});
+        .gpu_f32_tolerance = &row.op == &ops::pow ? 4 : row.tolerance,
+        .sample = &row.op == &ops::copy ? Sample::kAll : Sample::kOneDtype});
   };
   const int arity = row.op.pointwise.arity;
   for (const DimVector& shape : kShapes) add(std::vector<Argument>(arity, tensor(shape)));
   if (arity == 1) {
-    add({special_rows()});
+    add({special_rows()}).sample = Sample::kDenseDtypes;
     add({scalar(2.7)}).declared_shape = {3, 25};
     if (row.tolerance > 0) add({tensor({4000}, -110, 95)});
   } else {
-    add({special_rows(), special_columns()});
+    add({special_rows(), special_columns()}).sample = Sample::kDenseDtypes;
     add({tensor({70}), scalar(1.7)});
     add({scalar(-3), tensor({70})});
   }
@@ -161,15 +162,20 @@ void cast(Call& call) {
 void add_pointwise_cases(std::vector<OpCase>& cases) {
   for (const Row& row : kRows) add_row(row, cases);
 
+  const auto add = [&](OpCase op_case, Sample sample) {
+    op_case.sample = sample;
+    cases.push_back(std::move(op_case));
+  };
   for (const DimVector& shape : kShapes) {
     const Argument condition = {.sizes = shape, .dtype = kBool};
-    cases.push_back({&ops::where, {condition, tensor(shape), tensor(shape)}, {}, where});
-    cases.push_back({&ops::where, {condition, scalar(0.1), tensor(shape)}, {}, where});
-    cases.push_back({&ops::where, {condition, scalar(1), scalar(0)}, {}, where, shape});
+    add({&ops::where, {condition, tensor(shape), tensor(shape)}, {}, where},
+        shape.empty() ? Sample::kOneDtype : Sample::kDenseDtypes);
+    add({&ops::where, {condition, scalar(0.1), tensor(shape)}, {}, where}, Sample::kOneDtype);
+    add({&ops::where, {condition, scalar(1), scalar(0)}, {}, where, shape}, Sample::kOneDtype);
   }
   for (const ScalarType to : kAllScalarTypes) {
     for (const Argument& x : {tensor({3, 50}, -300, 300), special_rows()}) {
-      cases.push_back({&ops::cast, {x}, {}, cast, x.sizes, to});
+      add({&ops::cast, {x}, {}, cast, x.sizes, to}, Sample::kDenseDtypes);
     }
   }
 }

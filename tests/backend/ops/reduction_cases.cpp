@@ -1,4 +1,5 @@
 #include <cmath>
+#include <span>
 
 #include "tests/backend/ops/harness/op_case.h"
 
@@ -89,6 +90,7 @@ void add_extrema(const Argument& x, const Reduced& shape, std::vector<OpCase>& c
 }  // namespace
 
 void add_reduction_cases(std::vector<OpCase>& cases) {
+  const size_t first = cases.size();
   const Reduced shapes[] = {
       {{}, {}},
       {{3, 4}, {}},
@@ -128,6 +130,13 @@ void add_reduction_cases(std::vector<OpCase>& cases) {
   for (const int64_t dim : {0, 1}) {
     const Reduced shape = {{40, 40}, {dim}, {kBFloat16, kFloat32, kFloat64}};
     add_extrema(tensor_of(shape.sizes, with_nans), shape, cases);
+  }
+
+  // One case along rows and one down columns stand for each dtype.
+  for (OpCase& op_case : std::span(cases).subspan(first)) {
+    const DimVector& sizes = op_case.arguments[0].sizes;
+    const bool is_typical = sizes == DimVector{5, 7} || sizes == DimVector{37, 70};
+    op_case.sample = is_typical ? Sample::kDenseDtypes : Sample::kOneDtype;
   }
 }
 

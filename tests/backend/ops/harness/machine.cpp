@@ -48,6 +48,11 @@ OpenGpu& open_gpu() {
   return gpu;
 }
 
+bool is_set_to(const char* variable, std::string_view value) {
+  const char* text = std::getenv(variable);
+  return text != nullptr && text == value;
+}
+
 void finish(Stream& stream) {
   const auto done = std::make_shared<std::promise<void>>();
   stream.then([done] { done->set_value(); });
@@ -61,10 +66,8 @@ Number rounded(Number value, ScalarType dtype) {
   return visit_scalar_type(dtype, [&]<typename T>(T) -> Number { return convert<T>(value); });
 }
 
-bool tests_gpu() {
-  const char* device = std::getenv("TARRY_TEST_DEVICE");
-  return device != nullptr && std::string_view(device) == "cuda";
-}
+bool tests_gpu() { return is_set_to("TARRY_TEST_DEVICE", "cuda"); }
+bool tests_sample() { return is_set_to("TARRY_TEST_SAMPLE", "1"); }
 
 Device& gpu() { return *open_gpu().device; }
 

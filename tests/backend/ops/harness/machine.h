@@ -18,6 +18,9 @@ Number rounded(Number value, ScalarType dtype);
 
 // Whether TARRY_TEST_DEVICE is "cuda".
 bool tests_gpu();
+// Whether TARRY_TEST_SAMPLE is 1. A GPU compiles a kernel for each op, dtype and kind of layout,
+// which for all of them takes the emulator too long. So this asks for a sample of the combinations.
+bool tests_sample();
 // The first GPU, opened once. Throws an Error if there is none.
 Device& gpu();
 

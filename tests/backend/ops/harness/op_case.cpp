@@ -70,7 +70,8 @@ Numbers make_elements(const Argument& argument, ScalarType dtype, int64_t count,
 class Trial {
  public:
   // With `mixed`, only every other operand has the layout, and the rest are dense.
-  Trial(const OpCase& op_case, ScalarType dtype, Layout layout, bool mixed) : case_(op_case) {
+  Trial(const OpCase& op_case, ScalarType dtype, Layout layout, bool mixed)
+      : case_(op_case), dtype_(dtype) {
     node_ = {.op = op_case.op, .attrs = op_case.attrs};
     call_.attrs = op_case.attrs;
     for (const Argument& argument : op_case.arguments) {
@@ -87,6 +88,9 @@ class Trial {
       declared_.push_back({op_case.declared_dtype.value_or(dtype), *op_case.declared_shape});
     }
   }
+
+  ScalarType dtype() const { return dtype_; }
+  bool is_dense() const { return graph_.views.empty(); }
 
   // False if the op's rule refuses the call.
   bool add_results() {
@@ -233,6 +237,7 @@ class Trial {
   }
 
   const OpCase& case_;
+  ScalarType dtype_;
   ir::Graph graph_;
   ir::Node node_;
   std::vector<ir::Type> declared_;
@@ -265,11 +270,26 @@ std::vector<Trial> trials_of(const OpCase& op_case) {
   return trials;
 }
 
+// The trials are of one case, and there is at least one.
+std::vector<Trial> sample_of(std::vector<Trial> trials, Sample sample) {
+  const bool has_f32 = std::ranges::count(trials, kFloat32, &Trial::dtype) > 0;
+  const ScalarType chosen = has_f32 ? kFloat32 : trials.back().dtype();
+  std::vector<Trial> kept;
+  for (Trial& trial : trials) {
+    if (sample == Sample::kAll || trial.dtype() == chosen ||
+        (sample == Sample::kDenseDtypes && trial.is_dense())) {
+      kept.push_back(std::move(trial));
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
 void check(const OpCase& op_case) {
   std::vector<Trial> trials = trials_of(op_case);
   ASSERT_FALSE(trials.empty()) << "the rule refuses this case for every dtype";
+  if (tests_sample()) trials = sample_of(std::move(trials), op_case.sample);
   if (tests_gpu()) {
     // A GPU compiles the kernels of one graph in parallel, and keeps them.
     ir::Graph all;

@@ -64,6 +64,13 @@ inline Argument indices(const DimVector& sizes, int64_t low, int64_t high) {
 }
 inline Argument scalar(Scalar value) { return {.kind = Argument::kScalar, .scalar = value}; }
 
+// What tests_sample() keeps of a case.
+enum class Sample : uint8_t {
+  kAll,
+  kOneDtype,     // Every layout, in f32 or else in the last dtype that the case runs in.
+  kDenseDtypes,  // That, and dense operands in the other dtypes.
+};
+
 struct OpCase {
   const ir::OpDef* op = nullptr;
   std::vector<Argument> arguments = {};
@@ -80,6 +87,7 @@ struct OpCase {
   std::vector<ScalarType> only_dtypes = {};  // Keeps a large case quick.
   // Replaces `tolerance` for what a GPU computes in f32, where CUDA documents a wider bound.
   std::optional<double> gpu_f32_tolerance = {};
+  Sample sample = Sample::kAll;
 };
 
 void add_pointwise_cases(std::vector<OpCase>& cases);

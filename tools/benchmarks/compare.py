@@ -5,16 +5,22 @@ gives the median step of its slower rank; the table has the median of those, and
 """
 
 import argparse
-import json
 import os
-import platform
-import shutil
 import socket
-import statistics
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+
+from measurements import (
+    Measurement,
+    find_peer,
+    has_torch,
+    last_json_line,
+    processor,
+    ratios,
+    summary,
+    table,
+)
 
 HERE = Path(__file__).resolve().parent
 BIN = HERE.parents[1] / "build" / "bin"
@@ -34,21 +40,6 @@ No Python with PyTorch is on PATH, so these are Tarry's figures alone. To compar
   python3 -m venv ~/torch && ~/torch/bin/pip install torch numpy
   tools/bench --python ~/torch/bin/python"""
 
-Report = dict[str, Any]
-
-
-def has_torch(python: str) -> bool:
-    probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('torch'))"
-    if shutil.which(python) is None:
-        return False
-    return subprocess.run([python, "-c", probe], capture_output=True, check=False).returncode == 0
-
-
-def find_peer() -> str | None:
-    names = ("python3", "python")
-    candidates = (os.path.join(folder, name) for folder in os.get_exec_path() for name in names)
-    return next(filter(has_torch, candidates), None)
-
 
 def build() -> None:
     script = 'source "$0" && build tarry_cli tarry_step'
@@ -56,58 +47,38 @@ def build() -> None:
         sys.exit(1)
 
 
-def report_of(command: list[str], settings: dict[str, str]) -> Report:
+def measure(command: list[str], settings: dict[str, str]) -> Measurement:
     environment = os.environ | settings
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         sys.exit(f"{result.stdout}{result.stderr}This command failed: {' '.join(command)}")
-    report: Report = json.loads(result.stdout.splitlines()[-1])
-    return report
+    return last_json_line(result.stdout)
 
 
-def run_tarry(workload: str, steps: int) -> Report:
+def run_tarry(workload: str, steps: int) -> Measurement:
     launch = [str(BIN / "tarry"), "launch", "-n", RANKS, "--"]
     program = [str(BIN / "tarry_step"), workload, str(steps)]
-    return report_of(launch + program, {"TARRY_THREADS": "1"})
+    return measure(launch + program, {"TARRY_THREADS": "1"})
 
 
-def run_peer(python: str, workload: str, steps: int) -> Report:
+def run_peer(python: str, workload: str, steps: int) -> Measurement:
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     launch = ["chrt", "-b", "0", python, "-m", "torch.distributed.run", "--nproc-per-node", RANKS]
     address = ["--master-addr", "127.0.0.1", "--master-port", str(port)]
     program = [str(HERE / "peer_step.py"), workload, "ddp-fused", str(steps)]
-    return report_of(launch + address + program, PEER_SETTINGS)
+    return measure(launch + address + program, PEER_SETTINGS)
 
 
-def summary(values: list[float], digits: int) -> str:
-    median, low, high = statistics.median(values), min(values), max(values)
-    return f"{median:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-
-
-def table_row(workload: str, ours: list[Report], theirs: list[Report]) -> list[str]:
-    our_ms, their_ms = ([report["step_ms"] for report in side] for side in (ours, theirs))
+def table_row(workload: str, ours: list[Measurement], theirs: list[Measurement]) -> list[str]:
+    our_ms, their_ms = ([run["step_ms"] for run in side] for side in (ours, theirs))
     row = [workload, summary(our_ms, 1)]
     if theirs:
-        if ours[0]["parameters"] != theirs[0]["parameters"]:
-            sys.exit(f"The two {workload} models differ:\n{ours[0]}\n{theirs[0]}")
-        ratios = [peer / tarry for peer, tarry in zip(their_ms, our_ms, strict=True)]
-        row += [summary(their_ms, 1), summary(ratios, 2)]
+        try:
+            row += [summary(their_ms, 1), summary(ratios(ours, theirs), 2)]
+        except ValueError as difference:
+            sys.exit(str(difference))
     return row
-
-
-def print_table(rows: list[list[str]]) -> None:
-    header = ["workload", "Tarry, ms", "PyTorch, ms", "PyTorch / Tarry"][: len(rows[0])]
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in (header, ["-" * width for width in widths], *rows):
-        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        print(f"| {' | '.join(cells)} |")
-
-
-def processor() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return f"{next(names, platform.machine())}, {len(os.sched_getaffinity(0))} cores"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -147,7 +118,8 @@ def main() -> None:
     peer = f"; PyTorch {theirs[0]['torch']}, DDP with fused AdamW" if python else ""
     print(f"\n{processor()}; Tarry's BLAS: {ours[0]['blas']}{peer}")
     print(f"Median (range) over {arguments.rounds} runs of {arguments.steps} steps on 2 ranks\n")
-    print_table(rows)
+    header = ["workload", "Tarry, ms", "PyTorch, ms", "PyTorch / Tarry"]
+    print(table(header[: len(rows[0])], rows))
     if not python:
         print(NO_PEER)
 

@@ -1,9 +1,11 @@
-// Times one f32 training step (forward, backward, AdamW) of a workload of peer_step.py.
+// Times one training step (forward, backward, AdamW) of a workload of peer_step.py.
 //
 //   TARRY_THREADS=1 tarry launch -n 2 -- tarry_step gpt-small 30
+//   TARRY_TF32=1 tarry_step gpt2 30 cuda bf16
 //
 // Rank 0 prints one JSON line. Times are medians over the steps after warm-up; times and memory are
-// those of the worst rank.
+// those of the worst rank. A single rank trains the bare model, with no collectives. With bf16, the
+// weights and the optimizer's state are bf16 too.
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -12,9 +14,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "backend/settings.h"
 #include "examples/gpt.h"
 #include "ir/fail.h"
 
@@ -26,8 +30,18 @@ using tarry::Tensor;
 
 constexpr double kLearningRate = 1e-4;
 constexpr int kWarmUpSteps = 5;
-constexpr int64_t kMlpBatch = 32, kGptBatch = 4;
+constexpr int64_t kMlpBatch = 32;
 constexpr gpt::Config kGptSmall = {.context = 128, .width = 256, .heads = 4, .blocks = 4};
+// GPT-2 124M, with its vocabulary rounded up to a multiple of 64 and a head of its own.
+constexpr gpt::Config kGpt2 = {
+    .vocabulary = 50304, .context = 1024, .width = 768, .heads = 12, .blocks = 12};
+
+struct Arguments {
+  std::string workload;
+  int steps = 0;
+  std::string device;
+  std::string dtype;
+};
 
 struct ResidualBlock : nn::Module {
   explicit ResidualBlock(int64_t width)
@@ -50,6 +64,13 @@ struct Workload {
   nn::Sequential model;
   Tensor (*loss)(const Tensor& outputs, const Tensor& targets) = nullptr;
   Tensor inputs, targets;
+
+  void convert_to(tarry::ScalarType dtype) {
+    model->to(dtype);
+    for (Tensor* data : {&inputs, &targets}) {
+      if (data->is_floating_point()) *data = data->to(dtype);
+    }
+  }
 };
 
 template <typename Block>
@@ -60,22 +81,30 @@ Workload make_mlp(int blocks, int64_t width) {
           tarry::randn({kMlpBatch, width}), tarry::randn({kMlpBatch, width})};
 }
 
-Workload make_gpt() {
-  const auto tokens = [] {
-    return tarry::randint(kGptSmall.vocabulary, {kGptBatch, kGptSmall.context}, tarry::kInt64);
+Workload make_gpt(const gpt::Config& config, int64_t batch) {
+  const auto tokens = [&] {
+    return tarry::randint(config.vocabulary, {batch, config.context}, tarry::kInt64);
   };
-  return {nn::Sequential(gpt::Model(kGptSmall)), gpt::loss, tokens(), tokens()};
+  return {nn::Sequential(gpt::Model(config)), gpt::loss, tokens(), tokens()};
 }
 
 Workload make_workload(const std::string& name) {
   if (name == "deep-mlp") return make_mlp<ResidualBlock>(48, 128);
   if (name == "wide-mlp") return make_mlp<ReluBlock>(4, 2048);
-  if (name == "gpt-small") return make_gpt();
-  tarry::fail("tarry_step", "'{}' is not deep-mlp, gpt-small or wide-mlp", name);
+  if (name == "gpt-small") return make_gpt(kGptSmall, 4);
+  if (name == "gpt2") return make_gpt(kGpt2, 8);
+  tarry::fail("tarry_step", "'{}' is not deep-mlp, gpt-small, gpt2 or wide-mlp", name);
+}
+
+tarry::ScalarType parse_dtype(const std::string& name) {
+  if (name == "f32") return tarry::kFloat32;
+  if (name == "bf16") return tarry::kBFloat16;
+  tarry::fail("tarry_step", "'{}' is not f32 or bf16", name);
 }
 
 double worst_rank(double value) {
-  const Tensor own = tarry::full({}, value, tarry::kFloat64);
+  const Tensor own =
+      tarry::full({}, value, tarry::TensorOptions(tarry::kFloat64).device(tarry::kCPU));
   return dist::all_reduce(own, dist::ReduceOp::MAX).item<double>();
 }
 
@@ -95,11 +124,15 @@ std::string blas_kernel() {
   return name != nullptr ? fmt::format("OpenBLAS {}", name()) : "not OpenBLAS";
 }
 
-void run(const std::string& name, int steps) {
+void run(const Arguments& arguments) {
+  const tarry::ScalarType dtype = parse_dtype(arguments.dtype);
   const dist::ProcessGroup world = dist::init_process_group();
+  tarry::set_default_device(arguments.device);
   tarry::manual_seed(world.rank());  // Each rank has its own batch, and takes rank 0's weights.
-  const Workload workload = make_workload(name);
-  dist::DistributedDataParallel ddp(workload.model);
+  Workload workload = make_workload(arguments.workload);
+  workload.convert_to(dtype);
+  std::optional<dist::DistributedDataParallel<nn::SequentialImpl>> ddp;
+  if (world.size() > 1) ddp.emplace(workload.model);
   tarry::optim::AdamW optimizer(workload.model->parameters(), kLearningRate);
   tarry::synchronize();
 
@@ -107,7 +140,8 @@ void run(const std::string& name, int steps) {
   const auto timed_step = [&] {
     const auto start = std::chrono::steady_clock::now();
     optimizer.zero_grad();
-    const Tensor loss = workload.loss(ddp(workload.inputs), workload.targets);
+    const Tensor loss = workload.loss(
+        ddp ? (*ddp)(workload.inputs) : workload.model(workload.inputs), workload.targets);
     loss.backward();
     optimizer.step();
     last_loss = loss.item<double>();
@@ -118,7 +152,7 @@ void run(const std::string& name, int steps) {
   const double first_step_s = timed_step();
   for (int i = 1; i < kWarmUpSteps; ++i) timed_step();
   dist::barrier();
-  std::vector<double> seconds(steps);
+  std::vector<double> seconds(arguments.steps);
   std::generate(seconds.begin(), seconds.end(), timed_step);
   std::sort(seconds.begin(), seconds.end());
 
@@ -126,7 +160,9 @@ void run(const std::string& name, int steps) {
   for (const Tensor& parameter : workload.model->parameters()) parameters += parameter.numel();
   std::string report =
       fmt::format(R"("workload": "{}", "steps": {}, "ranks": {}, "blas": "{}", "parameters": {})",
-                  name, steps, world.size(), blas_kernel(), parameters);
+                  arguments.workload, arguments.steps, world.size(), blas_kernel(), parameters);
+  report += fmt::format(R"(, "device": "{}", "dtype": "{}", "tf32": {})", arguments.device,
+                        arguments.dtype, tarry::backend::Settings::from_environment().tf32);
   const auto add = [&](const char* key, double value) {
     report += fmt::format(R"(, "{}": {:.6g})", key, value);
   };
@@ -141,12 +177,13 @@ void run(const std::string& name, int steps) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const int steps = argc == 3 ? std::atoi(argv[2]) : 0;
+  const int steps = argc >= 3 && argc <= 5 ? std::atoi(argv[2]) : 0;
   if (steps < 1) {
-    std::fputs("usage: tarry_step deep-mlp|gpt-small|wide-mlp STEPS\n", stderr);
+    std::fputs("usage: tarry_step deep-mlp|gpt-small|gpt2|wide-mlp STEPS [cpu|cuda [f32|bf16]]\n",
+               stderr);
     return 2;
   }
-  run(argv[1], steps);
+  run({argv[1], steps, argc > 3 ? argv[3] : "cpu", argc > 4 ? argv[4] : "f32"});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -25,6 +25,7 @@ TEST_F(Modules, MoveParametersGradientsAndBuffersInPlace) {
   const Tied model;
   model->loss().backward();
   const Tensor weight = model->layer->weight;
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it is the handle that must follow.
   const Tensor gradient = weight.grad();
   const Values weights = values(weight), gradients = values(gradient);
 
@@ -107,7 +108,10 @@ TEST_F(Jobs, MayCompileAPlanWhileStaticsAreBeingDestroyed) {
       std::printf("the sums are %g and %g\n", values(a)[0], values(b)[0]);
     }
   };
-  const test::JobOutcome job = test::run_ranks({.ranks = 1}, [] {
+  const test::JobOptions spoils_freed_memory = {
+      .ranks = 1,
+      .environment = {{"GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}}};
+  const test::JobOutcome job = test::run_ranks(spoils_freed_memory, [] {
     static const Late late;
     EXPECT_EQ(late.x.sum().item<int>(), 3);
   });

@@ -26,10 +26,8 @@ TEST(DefaultDevice, IsTheOneUnderTestOnEveryThread) {
 }
 
 TEST(NoGpu, IsAnErrorThatNamesWhatIsMissing) {
-  const test::JobOptions no_gpu = {
-      .ranks = 1, .environment = {{"CUDA_VISIBLE_DEVICES", ""}, {"TARRY_TEST_DEVICE", "cpu"}}};
   if (test::on_gpu()) GTEST_SKIP() << "the run on the CPU covers it";
-  test::expect_ranks_pass(no_gpu, [] {
+  test::expect_ranks_pass({.ranks = 1, .environment = {{"CUDA_VISIBLE_DEVICES", ""}}}, [] {
     const auto names_it = testing::ThrowsMessage<Error>(testing::ContainsRegex(
         "^.cuda. .*(built without CUDA|needs the libraries|no NVIDIA driver|finds no GPU)"));
     EXPECT_FALSE(cuda::is_available());

@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# The emulator switches stacks and protects memory in ways that are particular to x86-64.
+if(TARRY_HAS_CUDA AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(TARRY_EMULATES_CUDA ON)
+endif()
+
 set(emulated_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
   TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1)
 
@@ -26,11 +31,11 @@ endfunction()
 #   ON_GPU         Its tests also run with TARRY_TEST_DEVICE=cuda: one by one on the emulated GPU
 #                  (label cuda-emulated), and as a whole on a real one (label cuda).
 #   EMULATED_ONLY  It links the stand-ins, and runs only on them. Its tests name their devices.
-#                  There is no such target unless TARRY_HAS_CUDA.
+#                  There is no such target unless TARRY_EMULATES_CUDA.
 #   OWN_MAIN       It does without support/main.cpp.
 function(tarry_test name)
   cmake_parse_arguments(TEST "ON_GPU;EMULATED_ONLY;OWN_MAIN" "" "LIBRARIES" ${ARGN})
-  if(TEST_EMULATED_ONLY AND NOT TARRY_HAS_CUDA)
+  if(TEST_EMULATED_ONLY AND NOT TARRY_EMULATES_CUDA)
     return()
   endif()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -52,7 +57,7 @@ function(tarry_test name)
     add_test(NAME cuda/${name} COMMAND ${name})
     set_tests_properties(cuda/${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77 TIMEOUT 1800
       RESOURCE_LOCK gpu ENVIRONMENT "TARRY_TEST_DEVICE=cuda;TARRY_VERIFY=1")
-    if(TARRY_HAS_CUDA)
+    if(TARRY_EMULATES_CUDA)
       tarry_emulated_tests(${name} TARRY_TEST_SAMPLE=1 TARRY_TEST_DEVICE=cuda)
     endif()
   endif()
@@ -66,7 +71,7 @@ foreach(suite IN LISTS suites)
 endforeach()
 
 # The emulator and every stand-in, now that all have been declared.
-if(TARRY_HAS_CUDA)
+if(TARRY_EMULATES_CUDA)
   get_target_property(stand_ins tarry_stand_ins MANUALLY_ADDED_DEPENDENCIES)
   add_library(tarry_emulated_gpu INTERFACE)
   target_link_libraries(tarry_emulated_gpu INTERFACE ${stand_ins})

@@ -87,8 +87,9 @@ std::vector<std::string> options_for(int architecture) {
 
 }  // namespace
 
-Compiler::Compiler(Context& context)
+Compiler::Compiler(Context& context, std::function<void()> started)
     : context_(context),
+      started_(std::move(started)),
       options_(options_for(context.architecture())),
       cache_(context.settings().cache_folder) {}
 
@@ -107,6 +108,7 @@ void Compiler::finish() {
   const ProfilerRange range("compile kernels");
   const std::vector<Entry*> entries = std::exchange(pending_, {});
   const std::vector<std::string> cubins = cubins_of(entries);
+  started_();
   context_.when_idle([&] {
     for (size_t i = 0; i < entries.size(); ++i) load(entries[i]->second, cubins[i]);
   });

@@ -17,7 +17,8 @@ struct Function {
 // parameters, so there is only as much of it as the program has different kernels.
 class Compiler {
  public:
-  explicit Compiler(Context& context);
+  // `started` is called whenever NVRTC may have registered exit handlers.
+  Compiler(Context& context, std::function<void()> started);
 
   // The source may include the files of device/ by their bare names, and have several entry points.
   const Function& request(const std::string& name, const std::string& source);
@@ -38,6 +39,7 @@ class Compiler {
   static void load(Program& program, const std::string& cubin);
 
   Context& context_;
+  const std::function<void()> started_;
   const std::vector<std::string> options_;
   const CubinCache cache_;
   std::map<std::string, Program> programs_;

@@ -56,7 +56,9 @@ constexpr ir::Link kLink = {.latency_seconds = 25e-6, .bytes_per_second = 100e9}
 class CudaDevice final : public Gpu {
  public:
   CudaDevice(int index, const Settings& settings, const std::function<void()>& library_started)
-      : context_(index, settings), nccl_(context_, library_started) {
+      : context_(index, settings),
+        compiler_(context_, library_started),
+        nccl_(context_, library_started) {
     library_started();
   }
 
@@ -116,7 +118,7 @@ class CudaDevice final : public Gpu {
   }
 
   Context context_;
-  Compiler compiler_{context_};
+  Compiler compiler_;
   Blas blas_{context_};
   Copier copier_{context_};
   Nccl nccl_;

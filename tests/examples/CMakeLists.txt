@@ -1,6 +1,6 @@
 tarry_test(examples_test ON_GPU LIBRARIES tarry_test_support)
 
-if(TARRY_HAS_CUDA AND TARGET train_gpt)
+if(TARRY_EMULATES_CUDA AND TARGET train_gpt)
   set(test emulated/TrainGpt.HasTheLossesOfTheCpuOnTwoRanks)
   add_test(NAME ${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_losses_test.sh
     $<TARGET_FILE:tarry_cli> $<TARGET_FILE:train_gpt>)

@@ -1,6 +1,6 @@
 # Stand-ins for NVIDIA's libraries. Code that was linked against the real ones runs on an emulated
 # GPU when LD_LIBRARY_PATH names build/stand_ins.
-if(NOT TARRY_HAS_CUDA)
+if(NOT TARRY_EMULATES_CUDA)
   return()
 endif()
 

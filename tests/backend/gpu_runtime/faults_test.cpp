@@ -165,6 +165,18 @@ TEST(Exit, FinishesPendingWorkAndThenShutsNcclDown) {
   EXPECT_THAT(job.outputs, testing::Each(HasSubstr("this late in the program's exit")));
 }
 
+TEST(Exit, CanStillCompileWhatAnotherThreadLeftPending) {
+  test::expect_ranks_pass({.ranks = 1, .environment = {{"TARRY_CACHE_DIR", "/dev/null"}}}, [] {
+    values(on_gpu({1}) + 1);
+    std::thread([] {
+      const Tensor pending = on_gpu({1}).exp();
+      test::send_signal("recorded");
+      std::this_thread::sleep_for(std::chrono::hours(1));
+    }).detach();
+    test::await_signal("recorded");
+  });
+}
+
 TEST(Exit, WithAnErrorAbortsNccl) {
   const test::JobOutcome job = test::run_ranks({}, [] {
     const int rank = join();

@@ -1,4 +1,4 @@
-if(NOT TARRY_HAS_CUDA)
+if(NOT TARRY_EMULATES_CUDA)
   return()
 endif()
 

@@ -22,6 +22,7 @@ from report import excerpt
 
 SKIP_STATUS = 77
 MOST_EXCERPTS = 12
+CHATTER = re.compile(r"^.* NCCL INFO .*$", re.MULTILINE)  # It would crowd out a failure's cause.
 
 
 class Verdict(enum.Enum):
@@ -109,7 +110,8 @@ class Runner:
         command += ["--gtest_filter=" + ":".join(case.name for case in shard)]
         command += ["--gtest_fail_fast", "--gtest_color=no"]
         settings = self.job.settings(**first.environment)
-        return self.job.processes.run(str(first), command, settings, self.deadline, self.patience)
+        name = str(first) if len(shard) == 1 else first.program
+        return self.job.processes.run(name, command, settings, self.deadline, self.patience)
 
 
 def having(verdict: Verdict, outcomes: list[Outcome]) -> list[Outcome]:
@@ -124,7 +126,7 @@ def tally(outcomes: list[Outcome]) -> str:
 def describe(outcomes: list[Outcome]) -> list[str]:
     """Show the first few failures, and name every case that did not pass."""
     paragraphs = [
-        excerpt(f"`{each.case}` {each.ending}", each.log, each.output)
+        excerpt(f"`{each.case}` {each.ending}", each.log, CHATTER.sub("", each.output))
         for each in having(Verdict.FAILED, outcomes)[:MOST_EXCERPTS]
     ]
     for verdict in Verdict:

@@ -4,7 +4,6 @@
 
 #include <cublasLt.h>
 
-#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -17,6 +16,10 @@ namespace {
 // The fastest kernels need this much. Telling larger alignments apart would only make the same
 // product look new whenever its memory moves.
 constexpr uint32_t kFullAlignment = 16;
+
+// Some of cuBLAS's kernels put the batch along a side of the grid that ends at 65,535. A multiple
+// of kFullAlignment leaves each part of a larger batch as well aligned as the first.
+constexpr int64_t kMostBatches = 65536 - kFullAlignment;
 
 template <typename Opaque>
 using Owned = std::unique_ptr<Opaque, cublasStatus_t (*)(Opaque*)>;
@@ -53,17 +56,18 @@ class LtProduct final : public Product {
   bool run(cudaStream_t stream, const GemmAddresses& at) override {
     const std::lock_guard lock(mutex_);
     if (gemm_.addend == Gemm::Addend::kBias) {
+      // The heuristic cannot be told a bias's alignment, and may pick a kernel that faults on less.
+      if (alignment_of(at.addend, {}) < kFullAlignment) return false;
       set(operation_.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, at.addend);
     }
     const Alignments alignments = alignments_of(at);
     if (const auto known = algorithms_.find(alignments); known != algorithms_.end()) {
-      if (known->second) multiply(*known->second, stream, at);
-      return known->second.has_value();
+      return known->second && multiply(*known->second, stream, at);
     }
     // cuBLAS loads a kernel at its first use, which waits for the device.
     return context_.when_idle([&] {
-      const std::optional<cublasLtMatmulAlgo_t> algorithm = choose(alignments);
-      if (algorithm) multiply(*algorithm, stream, at);
+      std::optional<cublasLtMatmulAlgo_t> algorithm = choose(alignments);
+      if (algorithm && !multiply(*algorithm, stream, at)) algorithm.reset();
       algorithms_.emplace(alignments, algorithm);
       return algorithm.has_value();
     });
@@ -135,9 +139,7 @@ class LtProduct final : public Product {
   }
 
   Alignments alignments_of(const GemmAddresses& at) const {
-    uint32_t result = alignment_of(at.result, result_layout_);
-    // A bias has no attribute of its own for this, and is read as the result is written.
-    if (gemm_.addend == Gemm::Addend::kBias) result = std::min(result, alignment_of(at.addend, {}));
+    const uint32_t result = alignment_of(at.result, result_layout_);
     return {alignment_of(at.b, gemm_.b), alignment_of(at.a, gemm_.a),
             adds_matrix() ? alignment_of(at.addend, gemm_.addend_layout) : result, result};
   }
@@ -169,7 +171,8 @@ class LtProduct final : public Product {
     return best.algo;
   }
 
-  void multiply(const cublasLtMatmulAlgo_t& algorithm, cudaStream_t stream,
+  // The heuristic sees no addresses, so cuBLAS may yet refuse the algorithm that it chose.
+  bool multiply(const cublasLtMatmulAlgo_t& algorithm, cudaStream_t stream,
                 const GemmAddresses& at) const {
     const auto factor = [&](int value) -> const void* {
       static constexpr float kFloats[] = {0, 1};
@@ -177,11 +180,13 @@ class LtProduct final : public Product {
       if (gemm_.dtype == kFloat64) return &kDoubles[value];
       return &kFloats[value];
     };
-    check(cublasLtMatmul(handle_, operation_.get(), factor(1), at.b, b_.get(), at.a, a_.get(),
-                         factor(adds_matrix() ? 1 : 0), adds_matrix() ? at.addend : at.result,
-                         addend_.get(), at.result, result_.get(), &algorithm, at.workspace,
-                         workspace_bytes_, stream),
-          "multiply");
+    const cublasStatus_t status = cublasLtMatmul(
+        handle_, operation_.get(), factor(1), at.b, b_.get(), at.a, a_.get(),
+        factor(adds_matrix() ? 1 : 0), adds_matrix() ? at.addend : at.result, addend_.get(),
+        at.result, result_.get(), &algorithm, at.workspace, workspace_bytes_, stream);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
+    check(status, "multiply");
+    return true;
   }
 
   Context& context_;
@@ -194,6 +199,43 @@ class LtProduct final : public Product {
 
   std::mutex mutex_;  // Also for the bias's address, which is part of `operation_`.
   std::map<Alignments, std::optional<cublasLtMatmulAlgo_t>> algorithms_;
+};
+
+// A batch of more than kMostBatches, as several calls.
+class ProductInParts final : public Product {
+ public:
+  ProductInParts(Blas& blas, const Gemm& gemm)
+      : gemm_(gemm),
+        full_(blas.prepare(part_of(gemm, kMostBatches))),
+        last_(blas.prepare(part_of(gemm, (gemm.batches - 1) % kMostBatches + 1))) {}
+
+  bool run(cudaStream_t stream, const GemmAddresses& at) override {
+    for (int64_t first = 0; first < gemm_.batches; first += kMostBatches) {
+      Product& part = first + kMostBatches < gemm_.batches ? full_ : last_;
+      if (!part.run(stream, from_batch(first, at))) return false;
+    }
+    return true;
+  }
+
+ private:
+  static Gemm part_of(Gemm gemm, int64_t batches) {
+    gemm.batches = batches;
+    return gemm;
+  }
+
+  GemmAddresses from_batch(int64_t batch, GemmAddresses at) const {
+    const int64_t bytes = batch * static_cast<int64_t>(elementSize(gemm_.dtype));
+    at.a += bytes * gemm_.a.batch_stride;
+    at.b += bytes * gemm_.b.batch_stride;
+    if (gemm_.addend == Gemm::Addend::kMatrix)
+      at.addend += bytes * gemm_.addend_layout.batch_stride;
+    at.result += bytes * gemm_.m * gemm_.n;
+    return at;
+  }
+
+  const Gemm gemm_;
+  Product& full_;
+  Product& last_;
 };
 
 }  // namespace
@@ -215,7 +257,12 @@ int64_t Blas::workspace_bytes() const {
 Product& Blas::prepare(const Gemm& gemm) {
   const std::lock_guard lock(mutex_);
   std::unique_ptr<Product>& product = products_[gemm];
-  if (!product) product = std::make_unique<LtProduct>(context_, handle_, workspace_bytes(), gemm);
+  if (product) return *product;
+  if (gemm.batches > kMostBatches) {
+    product = std::make_unique<ProductInParts>(*this, gemm);
+  } else {
+    product = std::make_unique<LtProduct>(context_, handle_, workspace_bytes(), gemm);
+  }
   return *product;
 }
 

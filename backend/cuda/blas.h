@@ -50,7 +50,8 @@ struct GemmAddresses {
 class Product {
  public:
   virtual ~Product() = default;
-  // False, with nothing queued, if cuBLAS has no algorithm for operands at these addresses.
+  // False if cuBLAS has no algorithm for operands at these addresses. Part of the result may then
+  // have been written.
   virtual bool run(cudaStream_t stream, const GemmAddresses& at) = 0;
 };
 
@@ -67,7 +68,7 @@ class Blas {
  private:
   Context& context_;
   cublasLtContext* handle_ = nullptr;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;  // A large batch is prepared from its parts.
   std::map<Gemm, std::unique_ptr<Product>> products_;
 };
 

@@ -56,10 +56,11 @@ class Blas : public testing::Test {
 };
 
 // Nodes that view %0, which holds small whole numbers so that sums are exact.
-Machine machine_of(std::string_view nodes, std::string_view dtype = "f32") {
-  Machine machine(ir::parse_graph(fmt::format("input %0: {}[512]\n{}\noutput %1", dtype, nodes)));
-  Numbers numbers(512);
-  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = i * i % 7;
+Machine machine_of(std::string_view nodes, std::string_view dtype = "f32", size_t count = 512) {
+  Machine machine(
+      ir::parse_graph(fmt::format("input %0: {}[{}]\n{}\noutput %1", dtype, count, nodes)));
+  Numbers numbers(count);
+  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = i * i % 11;
   machine.set(0, numbers);
   machine.set_scalars({0});
   return machine;
@@ -96,13 +97,35 @@ TEST_F(Blas, ChoosesOnceForAllNodesAndRuns) {
   EXPECT_EQ(stand_in::calls("cublasLtMatrixLayoutCreate"), layouts);
 }
 
-// The stand-in has no algorithm for a bias that is aligned only to its elements.
-TEST_F(Blas, CopiesABiasThatNoAlgorithmCanAdd) {
+TEST_F(Blas, CopiesABiasThatIsAlignedToLessThan16Bytes) {
   Machine machine = linear();
   EXPECT_THAT(run(machine), FieldsAre(1, 0, 1));
+  machine.set_scalars({2});
+  EXPECT_THAT(run(machine), FieldsAre(1, 1, 1));
   machine.set_scalars({1});
+  EXPECT_THAT(run(machine), FieldsAre(1, 1, 0));
+}
+
+TEST_F(Blas, CopiesABiasThatNoAlgorithmCanAdd) {
+  Machine machine = linear();
+  stand_in::fail_next(kHeuristic, CUBLAS_STATUS_NOT_SUPPORTED);
   EXPECT_THAT(run(machine), FieldsAre(1, 1, 2));
   EXPECT_THAT(run(machine), FieldsAre(1, 1, 0));
+}
+
+TEST_F(Blas, GivesUpAnAlgorithmThatIsRefusedWhenItRuns) {
+  Machine machine = linear();
+  stand_in::fail_next("cublasLtMatmul", CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_THAT(run(machine), FieldsAre(2, 1, 2));
+  EXPECT_THAT(run(machine), FieldsAre(1, 1, 0));
+}
+
+TEST_F(Blas, CutsABatchThatIsTooLongForAGrid) {
+  Machine machine = machine_of(
+      "%1 = matmul %0{[65536, 1, 2] [2, 2, 1]}, %0{[65536, 2, 3] [1, 3, 1]}, "
+      "%0{[65536, 1, 3] [4, 3, 1]}",
+      "f32", 4 * 65536);
+  EXPECT_THAT(run(machine), FieldsAre(2, 0, 2));
 }
 
 TEST_F(Blas, UsesItsOwnKernelWhenThereIsNoAlgorithmAtAll) {

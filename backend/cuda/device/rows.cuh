@@ -1,8 +1,9 @@
 // How the row-wise kernels walk their rows.
 //
 // The threads along x are a team, which takes one row at a time: a warp for short rows, and the
-// whole block for long ones. It holds a span of the row in registers, in packs of kPack elements
-// that are dealt to the threads in turn. So a row that is one span long is read once.
+// whole block for long ones. It holds a span of the row in registers. Each warp has a stretch of
+// that, in packs of kPack elements that are dealt to its lanes in turn. So a row that is one span
+// long is read once.
 //
 // kPack follows from the length alone. Alignment decides how a pack is moved but not who holds it,
 // and so never changes the order of a sum.
@@ -86,8 +87,11 @@ class Span {
 
  private:
   __device__ static int reach() { return kCount * blockDim.x; }
-  __device__ static int offset(int i) {
-    return (i / kPack * blockDim.x + threadIdx.x) * kPack + i % kPack;
+  __device__ static int start_of_warp() { return threadIdx.x / kWarp * kWarp * kCount; }
+  __device__ static int lane() { return threadIdx.x % kWarp; }
+  // A thread's values are constant distances apart, so one register addresses them all.
+  __device__ static i64 offset(int i) {
+    return i64(start_of_warp() + lane() * kPack) + (i / kPack * kWarp * kPack + i % kPack);
   }
   template <typename Stored>
   __device__ static bool is_aligned(const Stored* row) {
@@ -95,10 +99,9 @@ class Span {
   }
 
   __device__ void count() {
-    held_ = kCount;
-    if (length_ - start_ >= reach()) return;
-    const u32 packs = u32(max(length_ - start_, i64(0))) / kPack;
-    held_ = (packs + blockDim.x - 1 - threadIdx.x) / blockDim.x * kPack;
+    const i64 left = length_ - start_ - start_of_warp();
+    const u32 packs = u32(min(max(left, i64(0)), i64(kWarp * kCount))) / kPack;
+    held_ = (packs + kWarp - 1 - lane()) / kWarp * kPack;
   }
 
   i64 length_;

@@ -105,11 +105,15 @@ Step fold_step(Place x, Place result, Axis axis, int64_t piece) {
       const int64_t length = std::min(piece, axis.length - start);
       const T* from = launch.data<T>(x) + (row / pieces * axis.length + start) * axis.inner;
       T* to = launch.data<T>(result) + row * axis.inner + column;
+      const int64_t width = std::min(kStripWidth, axis.inner - column);
       if (axis.inner == 1) {
         *to = fold_run<Op>(from, length);
       } else {
-        const int64_t width = std::min(kStripWidth, axis.inner - column);
         fold_rows<Op>(from + column, length, axis.inner, width, to);
+      }
+      if constexpr (std::is_same_v<Op, Sum>) {
+        // A sum counts from +0, as PyTorch's does, so it is never -0.
+        for (int64_t i = 0; i < width; ++i) to[i] += 0;
       }
     });
   };

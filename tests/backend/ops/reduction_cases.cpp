@@ -130,6 +130,15 @@ void add_reduction_cases(std::vector<OpCase>& cases) {
   for (const int64_t dim : {0, 1}) {
     const Reduced shape = {{40, 40}, {dim}, {kBFloat16, kFloat32, kFloat64}};
     add_extrema(tensor_of(shape.sizes, with_nans), shape, cases);
+    // Negative zeros add up to a positive one.
+    cases.push_back({&ops::sum,
+                     {tensor_of(shape.sizes, {-0.0})},
+                     shape.dims,
+                     each_group(sum),
+                     {},
+                     {},
+                     0,
+                     shape.only_dtypes});
   }
 
   // One case along rows and one down columns stand for each dtype.

@@ -223,7 +223,7 @@ class Trial {
       bool agrees = std::isnan(exact) ? std::isnan(got[i])
                                       : got[i] >= rounded(exact - error, want.dtype) &&
                                             got[i] <= rounded(exact + error, want.dtype);
-      if (pointwise && epsilon > 0 && exact == 0) {
+      if ((pointwise || tolerance == 0) && epsilon > 0 && exact == 0) {
         agrees = got[i] == 0 && std::signbit(got[i]) == std::signbit(exact);
       }
       if (agrees) continue;

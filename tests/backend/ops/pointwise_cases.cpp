@@ -27,6 +27,8 @@ Integer power(Integer base, Integer exponent) {
   [](Integer a, [[maybe_unused]] Integer b) -> Integer { return expression; }
 #define BOTH(expression) REAL(expression), INTEGER(expression)
 
+// CUDA's bounds count from the correctly rounded result, which the host's own f64 functions can
+// miss by 2 ulp. So the rows with a tolerance compute in a Number.
 const Row kRows[] = {
     {ops::copy, 0, BOTH(a)},
     {ops::neg, 0, BOTH(-a)},
@@ -36,20 +38,20 @@ const Row kRows[] = {
     {ops::round, 0, REAL(std::nearbyint(a))},
     {ops::trunc, 0, REAL(std::trunc(a))},
     {ops::sqrt, 0, REAL(std::sqrt(a))},
-    {ops::exp, 2, REAL(std::exp(a))},
-    {ops::expm1, 2, REAL(std::expm1(a))},
-    {ops::log, 2, REAL(std::log(a))},
-    {ops::log1p, 2, REAL(std::log1p(a))},
-    {ops::sin, 2, REAL(std::sin(a))},
-    {ops::cos, 2, REAL(std::cos(a))},
-    {ops::tanh, 2, REAL(std::tanh(a))},
-    {ops::erf, 2, REAL(std::erf(a))},
+    {ops::exp, 2, REAL(std::exp(Number{a}))},
+    {ops::expm1, 2, REAL(std::expm1(Number{a}))},
+    {ops::log, 2, REAL(std::log(Number{a}))},
+    {ops::log1p, 2, REAL(std::log1p(Number{a}))},
+    {ops::sin, 2, REAL(std::sin(Number{a}))},
+    {ops::cos, 2, REAL(std::cos(Number{a}))},
+    {ops::tanh, 2, REAL(std::tanh(Number{a}))},
+    {ops::erf, 2, REAL(std::erf(Number{a}))},
     {ops::add, 0, BOTH(a + b)},
     {ops::sub, 0, BOTH(a - b)},
     {ops::mul, 0, BOTH((a) * (b))},
     {ops::div, 0, REAL(a / b), INTEGER(b == 0 ? 0 : a / b)},
     {ops::fmod, 0, REAL(std::fmod(a, b)), INTEGER(b == 0 ? 0 : a % b)},
-    {ops::pow, 2, REAL(std::pow(a, b)), power},
+    {ops::pow, 2, REAL(std::pow(Number{a}, b)), power},
     {ops::maximum, 0, REAL(std::isnan(a) || a > b ? a : b), INTEGER(std::max(a, b))},
     {ops::minimum, 0, REAL(std::isnan(a) || a < b ? a : b), INTEGER(std::min(a, b))},
     {ops::eq, 0, BOTH(a == b)},

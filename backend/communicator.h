@@ -36,7 +36,7 @@ struct Transfer {
 
 // One launch. Ranks are numbered within the group. The members have agreed on all of it beforehand,
 // except for the counts of an all_to_all and the types of transfers: those differ by rank, so the
-// communicator compares them, and fails the launch on both sides.
+// communicator compares them, and fails on both sides before that payload moves.
 struct CollectiveCall {
   const ir::OpDef* op = nullptr;
   ScalarType dtype = kUInt8;

@@ -105,6 +105,7 @@ const Function& Compiler::request(const std::string& name, const std::string& so
 
 void Compiler::finish() {
   if (pending_.empty()) return;
+  context_.throw_if_failed();  // At exit, NVRTC may be gone.
   const ProfilerRange range("compile kernels");
   const std::vector<Entry*> entries = std::exchange(pending_, {});
   const std::vector<std::string> cubins = cubins_of(entries);

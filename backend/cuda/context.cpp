@@ -110,6 +110,11 @@ void Context::await(const Marker& marker) {
   for (const Poller poller; !has_reached(marker);) poller.pause();
 }
 
+bool Context::is_idle() {
+  const std::lock_guard lock(flight_mutex_);
+  return in_flight_ == 0;
+}
+
 void Context::collective_launched() {
   const std::lock_guard lock(flight_mutex_);
   ++in_flight_;
@@ -146,7 +151,7 @@ void Context::deallocate(std::byte* memory) noexcept {
   try {
     const auto send_and_free = [&] {
       const std::lock_guard lock(senders_mutex_);
-      for (const auto& [owner, send] : senders_) send();
+      for (const auto& [owner, send] : senders_) await(mark(send()));
       return cudaFree(memory);
     };
     expect(when_idle(send_and_free), "free memory");
@@ -155,7 +160,7 @@ void Context::deallocate(std::byte* memory) noexcept {
   }
 }
 
-void Context::before_freeing(const void* owner, std::function<void()> send) {
+void Context::before_freeing(const void* owner, std::function<cudaStream_t()> send) {
   const std::lock_guard lock(senders_mutex_);
   senders_.erase(owner);
   if (send) senders_.emplace(owner, std::move(send));

@@ -74,6 +74,7 @@ class Context {
     bind();
     return call();
   }
+  bool is_idle();
   void collective_launched();
   void collective_landed();
 
@@ -81,9 +82,9 @@ class Context {
   std::shared_ptr<std::byte> allocate_pinned(size_t bytes);
   std::byte* allocate(size_t bytes);
   void deallocate(std::byte* memory) noexcept;
-  // Freeing waits only for the work that CUDA has been given, so whatever holds work back leaves a
-  // way to send it. Null takes that away again.
-  void before_freeing(const void* owner, std::function<void()> send);
+  // Freeing first waits for all queued work. For that, each queue leaves a way to send what it
+  // holds back, which gives its stream. Null takes that away again.
+  void before_freeing(const void* owner, std::function<cudaStream_t()> send);
 
  private:
   const int index_;
@@ -97,7 +98,7 @@ class Context {
   std::vector<cudaEvent_t> spare_events_;
 
   std::mutex senders_mutex_;
-  std::map<const void*, std::function<void()>> senders_;
+  std::map<const void*, std::function<cudaStream_t()>> senders_;
 
   std::mutex flight_mutex_;
   std::condition_variable landed_;

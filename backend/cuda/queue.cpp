@@ -25,7 +25,7 @@ void Queue::RangeSet::add(AddressRange range) {
 }
 
 Queue::Queue(Context& context, cudaStream_t stream) : context_(context), stream_(stream) {
-  context_.before_freeing(this, [this] { this->stream(); });
+  context_.before_freeing(this, [this] { return this->stream(); });
 }
 
 Queue::~Queue() { context_.before_freeing(this, nullptr); }

@@ -14,9 +14,11 @@ struct Channel {
     kAgreement,
     // The rest are for communicators whose payload the host cannot watch.
     kCleared,
-    kPairing,
+    kLinking,
     kSending,
     kExpecting,
+    kSent,
+    kReceived,
   };
   int group = 0;
   Purpose purpose = Purpose::kSetup;
@@ -37,6 +39,8 @@ class ControlPlane {
   // Waiting past the timeout fails the job, naming the peer and `waiting_for`.
   virtual std::optional<std::string> receive(int peer, Channel channel,
                                              const std::string& waiting_for) = 0;
+  // Whether a message has arrived or the peer has left, so that receive() would return at once.
+  virtual bool can_receive(int peer, Channel channel) = 0;
 
   // Fails the job on every rank. The first reason that a rank learns of stands, word for word.
   // A peer that disappears without leaving fails the job too.

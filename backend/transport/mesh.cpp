@@ -81,6 +81,12 @@ std::optional<std::string> Mesh::receive(int peer, Channel channel,
   return std::move(message->bytes);
 }
 
+bool Mesh::can_receive(int peer, Channel channel) {
+  check_rank(peer);
+  const Lock lock(mutex_);
+  return !peers_[peer].inbox[tag_of(channel)].empty() || peers_[peer].has_left;
+}
+
 std::optional<Message> Mesh::receive_file(int peer, int group, const std::string& waiting_for) {
   return receive_message(peer, tag_of(group, kFilePurpose), waiting_for);
 }

@@ -37,6 +37,7 @@ class Mesh final : public ControlPlane {
   int rank() const override { return settings_.rank; }
   int size() const override { return settings_.world_size; }
   void post(int peer, Channel channel, std::string message) override;
+  bool can_receive(int peer, Channel channel) override;
   std::optional<std::string> receive(int peer, Channel channel,
                                      const std::string& waiting_for) override;
   void fail(const std::string& reason) override;

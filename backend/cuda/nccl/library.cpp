@@ -64,59 +64,51 @@ ncclUniqueId Nccl::new_id() {
   const auto lock = enter();
   ncclUniqueId id;
   check(ncclGetUniqueId(&id), "ncclGetUniqueId");
+  started_();
   return id;
 }
 
-std::vector<ncclComm_t> Nccl::connect(const std::vector<Seat>& seats, const Patience& patience) {
-  const ProfilerRange range("connect");
-  // Only this thread launches collectives, so the device stays idle without being held.
-  context_.when_idle([] {});
-  std::vector<ncclComm_t> made(seats.size());
-  const auto initialize = [&] {
-    check_version();
-    for (size_t i = 0; i < seats.size(); ++i) {
-      ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-      config.blocking = 0;
-      const ncclResult_t status =
-          ncclCommInitRankConfig(&made[i], seats[i].size, seats[i].id, seats[i].rank, &config);
-      if (made[i] != nullptr) communicators_.push_back(made[i]);
-      check(status, "ncclCommInitRankConfig");
-    }
-  };
-  issue(made, initialize, patience);
+ncclComm_t Nccl::begin_connecting(const ncclUniqueId& id, int size, int rank) {
+  const auto lock = enter();
+  check_version();
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  ncclComm_t communicator = nullptr;
+  const ncclResult_t status = ncclCommInitRankConfig(&communicator, size, id, rank, &config);
+  if (communicator != nullptr) communicators_.push_back(communicator);
   started_();
-  return made;
+  check(status, "ncclCommInitRankConfig");
+  connecting_.push_back(communicator);
+  return communicator;
 }
 
-void Nccl::issue(ArrayRef<ncclComm_t> communicators, const std::function<void()>& calls,
-                 const Patience& patience) {
-  std::unique_lock lock = enter();
+void Nccl::begin(const std::function<void()>& calls) {
+  const auto lock = enter();
   as_group(calls);
-  lock.unlock();
-  for (const Poller poller; !are_ready(communicators); poller.pause()) patience(poller.elapsed());
 }
 
-void Nccl::await(ArrayRef<ncclComm_t> communicators, const Marker& end, const Patience& patience) {
+bool Nccl::is_ready(ncclComm_t communicator) {
+  const auto lock = enter();
+  ncclResult_t state = ncclSuccess;
+  check(ncclCommGetAsyncError(communicator, &state), "ncclCommGetAsyncError");
+  check(state, "a communicator");
+  if (state != ncclSuccess) return false;
+  if (std::erase(connecting_, communicator) > 0) started_();
+  return true;
+}
+
+void Nccl::settle(ncclComm_t communicator, const Patience& patience) {
+  for (const Poller poller; !is_ready(communicator); poller.pause()) patience(poller.elapsed());
+}
+
+void Nccl::await(ncclComm_t communicator, const Marker& end, const Patience& patience) {
   for (const Poller poller;; poller.pause()) {
     // In this order, since an error or an abort also lets the stream go on.
     const bool has_finished = context_.has_reached(end);
-    are_ready(communicators);
+    is_ready(communicator);
     if (has_finished) return;
     patience(poller.elapsed());
   }
-}
-
-// Throws if any has an error.
-bool Nccl::are_ready(ArrayRef<ncclComm_t> communicators) {
-  const auto lock = enter();
-  bool are_all_ready = true;
-  for (ncclComm_t communicator : communicators) {
-    ncclResult_t state = ncclSuccess;
-    check(ncclCommGetAsyncError(communicator, &state), "ncclCommGetAsyncError");
-    check(state, "a communicator");
-    are_all_ready &= state == ncclSuccess;
-  }
-  return are_all_ready;
 }
 
 void Nccl::abort() {
@@ -144,12 +136,13 @@ void Nccl::abort() {
 void Nccl::shut_down() {
   if (communicators_.empty() || context_.has_failed()) return abort();
   try {
-    const auto finalize = [&] {
+    begin([&] {
       for (ncclComm_t each : communicators_) check(ncclCommFinalize(each), "ncclCommFinalize");
-    };
-    issue(communicators_, finalize, [&](std::chrono::nanoseconds waited) {
-      if (waited > context_.settings().timeout) fail("nccl", "ncclCommFinalize timed out");
     });
+    const Patience patience = [&](std::chrono::nanoseconds waited) {
+      if (waited > context_.settings().timeout) fail("nccl", "ncclCommFinalize timed out");
+    };
+    for (ncclComm_t each : communicators_) settle(each, patience);
   } catch (const std::exception&) {
     abort();
     throw;

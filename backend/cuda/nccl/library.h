@@ -9,8 +9,6 @@
 
 #include <functional>
 
-#include <tarry/array_ref.h>
-
 #include "backend/cuda/context.h"
 
 namespace tarry::backend::cuda {
@@ -18,18 +16,11 @@ namespace tarry::backend::cuda {
 // Throws unless the call succeeded or is under way.
 void check(ncclResult_t status, std::string_view call);
 
-// Any thread may call it, though only one may connect and issue. After abort(), its calls throw.
+// Any thread may call it, though only one may begin anything. After abort(), its calls throw.
 class Nccl {
  public:
   // Called between polls, with the time waited so far. It ends the wait by throwing.
   using Patience = std::function<void(std::chrono::nanoseconds)>;
-
-  // This rank's place in a communicator to be.
-  struct Seat {
-    ncclUniqueId id;
-    int size;
-    int rank;
-  };
 
   // `started` is called whenever NCCL may have registered exit handlers.
   Nccl(Context& context, std::function<void()> started);
@@ -37,14 +28,16 @@ class Nccl {
   Context& context() const { return context_; }
 
   ncclUniqueId new_id();
-  // Makes the communicators together, so their order does not matter. Waits for the other members.
-  std::vector<ncclComm_t> connect(const std::vector<Seat>& seats, const Patience& patience);
-  // Makes `calls` as one group, and returns once they have taken effect: work is then on its
-  // stream.
-  void issue(ArrayRef<ncclComm_t> communicators, const std::function<void()>& calls,
-             const Patience& patience);
-  // Returns once the stream has reached `end`, and all is well.
-  void await(ArrayRef<ncclComm_t> communicators, const Marker& end, const Patience& patience);
+  // These two return at once. They have taken effect when the communicator is ready: it is then
+  // connected, or the work of `calls`, which make one group, is on its stream.
+  ncclComm_t begin_connecting(const ncclUniqueId& id, int size, int rank);
+  void begin(const std::function<void()>& calls);
+
+  // These throw if the communicator has an error.
+  bool is_ready(ncclComm_t communicator);
+  void settle(ncclComm_t communicator, const Patience& patience);
+  // Returns once the stream has reached `end`.
+  void await(ncclComm_t communicator, const Marker& end, const Patience& patience);
 
   // Ends all communicators and their work at once. If that hangs, it fails the device instead.
   void abort();
@@ -53,12 +46,12 @@ class Nccl {
 
  private:
   std::unique_lock<std::mutex> enter();
-  bool are_ready(ArrayRef<ncclComm_t> communicators);
 
   Context& context_;
   const std::function<void()> started_;
   std::mutex mutex_;
   std::vector<ncclComm_t> communicators_;
+  std::vector<ncclComm_t> connecting_;
   bool has_ended_ = false;
   std::once_flag aborted_;
 };

@@ -1,42 +1,36 @@
 // What the members of one group tell each other on the host, beside the payload that NCCL moves.
-//
-// NCCL checks nothing, and a launch is on its stream long before the host knows whether its input
-// is sound. So a launch counts as done only when its peers have also cleared it here. That holds
-// back reads on the host, and never the GPU.
 #pragma once
 
-#include "backend/communicator.h"
-#include "backend/transport/control_plane.h"
+#include <nccl.h>
+
+#include "backend/cuda/nccl/overseer.h"
 
 namespace tarry::backend::cuda {
 
 // Ranks are numbered within the group. Calls that wait throw if the job fails or they time out.
 class Members {
  public:
+  using Purpose = Channel::Purpose;
+
   Members(ControlPlane& control, int group, std::vector<int> ranks);
 
-  ControlPlane& control() const { return control_; }
   int rank() const { return rank_; }
   int size() const { return static_cast<int>(ranks_.size()); }
-  // "all_reduce on group 0".
-  std::string describe(const CollectiveCall& call) const;
-  // The world ranks of the others in a call.
-  std::vector<int> peers_in(const CollectiveCall& call) const;
+  int world_rank(int member) const { return ranks_[member]; }
+  // A call with all the other members.
+  Subject subject(std::string_view call) const;
 
-  void post(int peer, Channel::Purpose purpose, std::string message) const;
-  std::string receive(int peer, Channel::Purpose purpose, const CollectiveCall& call) const;
+  void post(int peer, Purpose purpose, std::string message) const;
+  bool can_receive(int peer, Purpose purpose) const;
+  std::string receive(int peer, Purpose purpose, const Subject& subject) const;
+  // One message from each member, this one's included.
+  std::vector<std::string> all_gather(Purpose purpose, const std::string& own,
+                                      const Subject& subject) const;
 
-  // Before an all_to_all is launched. Throws the same error on every member if sizes do not match.
-  void compare_counts(const CollectiveCall& call) const;
-  // Says that this rank's input is sound, and waits for its peers to. For an exchange, throws if
-  // the two sides of a transfer differ in type.
-  void clear(const CollectiveCall& call) const;
+  void post_id(int peer, Purpose purpose, const ncclUniqueId& id) const;
+  ncclUniqueId receive_id(int peer, Purpose purpose, const Subject& subject) const;
 
  private:
-  std::vector<std::string> all_gather(Channel::Purpose purpose, const std::string& own,
-                                      const CollectiveCall& call) const;
-  void compare_types(const CollectiveCall& call) const;
-
   ControlPlane& control_;
   const int group_;
   const std::vector<int> ranks_;

@@ -1,7 +1,4 @@
-// One group's collectives on the GPU.
-//
-// The group has one NCCL communicator, made at its first collective. Sends and receives cannot wait
-// for that, since only two members take part in them, so each pair has a communicator of its own.
+// One group's collectives on the GPU, on an NCCL communicator that is made at the first of them.
 #pragma once
 
 #include "backend/communicator.h"

@@ -117,6 +117,24 @@ TEST(Nccl, AnAbortThatHangsIsLeftBehind) {
       "NCCL has not finished all_reduce", "3");
 }
 
+// Rank 1's kernel ends normally, and only then does its communicator show an error.
+RANKS_TEST(Nccl, AResultIsNotGoodUntilEveryMemberHasFinishedIt, 2) {
+  const int rank = join();
+  const auto sum = [] { return dist::all_reduce(full({2}, 1.0, kCUDA)); };
+  values(sum());
+  dist::barrier();
+  if (rank == 1) stand_in::hold_device(true);
+  const int64_t launches = stats().launches;
+  const Tensor doubtful = sum();
+  flush();
+  if (rank == 1) {
+    while (stats().launches == launches) std::this_thread::yield();
+    fail_next("ncclCommGetAsyncError", ncclSystemError);
+    stand_in::hold_device(false);
+  }
+  EXPECT_THAT([&] { values(doubtful); }, throws_regex("a communicator failed: .*on rank 1"));
+}
+
 RANKS_TEST(Nccl, AFailureToConnectFailsEveryRank, 2) {
   if (join() == 1) fail_next("ncclCommInitRankConfig", ncclInvalidUsage);
   EXPECT_THAT([] { values(dist::all_reduce(ones({1}, kCUDA))); },
@@ -144,7 +162,7 @@ struct ReportsAtExit {
     std::printf("%ld finalized, %ld destroyed, %ld aborted\n", calls("ncclCommFinalize"),
                 calls("ncclCommDestroy"), calls("ncclCommAbort"));
     try {
-      on_gpu({1});
+      values(ones({1}, kCUDA).sum());
     } catch (const Error& error) {
       std::puts(error.what());
     }

@@ -43,9 +43,13 @@ const Program kPrograms[] = {
        return piece.add_(1);
      },
      {4, 4}},
+    // Each direction's stream also forks from the batch's, and joins it.
     {"ASendAndAReceive",
-     2,
+     6,
      [] {
+       Tensor recycled = ones({32}, kCUDA);  // The next plan receives into this block.
+       flush();
+       recycled.reset();
        const Tensor received = empty({2}, kCUDA);
        const dist::Work sent = dist::isend(full({2}, 3.0, kCUDA), 1 - test::rank());
        dist::irecv(received, 1 - test::rank()).wait();

@@ -1,6 +1,4 @@
 // Models and jobs that use both devices.
-#include <cstdio>
-
 #include "tests/core/devices/expect.h"
 
 namespace tarry {
@@ -95,57 +93,6 @@ TEST_F(Jobs, InterleaveTheDevicesCollectivesWhileOneRankReads) {
       EXPECT_THAT(crossed, Holds(kCUDA, Values(2, 4)));
       for (size_t i = 0; i < sums.size(); ++i) EXPECT_EQ(values(sums[i]), Values(2, 20.0 * i + 1));
     }
-  });
-}
-
-// Whatever the first plan made static is destroyed before `late` is. NVRTC is among those things,
-// so the last plan is a new one of kernels that the process already has.
-TEST_F(Jobs, MayCompileAPlanWhileStaticsAreBeingDestroyed) {
-  struct Late {
-    Tensor x = tensor({1, 2}, kCUDA), y = tensor({3, 4}, kCUDA);
-    ~Late() {
-      const Tensor a = x.sum(), b = y.sum();
-      std::printf("the sums are %g and %g\n", values(a)[0], values(b)[0]);
-    }
-  };
-  const test::JobOptions spoils_freed_memory = {
-      .ranks = 1,
-      .environment = {{"GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}}};
-  const test::JobOutcome job = test::run_ranks(spoils_freed_memory, [] {
-    static const Late late;
-    EXPECT_EQ(late.x.sum().item<int>(), 3);
-  });
-  EXPECT_EQ(job.statuses[0], 0) << job.output;
-  EXPECT_THAT(job.output, testing::HasSubstr("the sums are 3 and 7"));
-}
-
-TEST_F(Jobs, GiveEachRankTheGpuOfItsNumber) {
-  test::expect_ranks_pass({.ranks = 2}, [] {
-    EXPECT_EQ(ones({}, kCUDA).device().index(), test::rank() % cuda::device_count());
-  });
-}
-
-TEST_F(Jobs, NameTheDevicesOfRanksThatDisagree) {
-  test::expect_ranks_pass({.ranks = 2}, [] {
-    const Tensor x = ones({2}, join() == 0 ? kCPU : kCUDA);
-    EXPECT_THAT([&] { values(dist::all_reduce(x)); },
-                testing::ThrowsMessage<Error>(
-                    testing::ContainsRegex("disagree about collective 0.*rank 0 called "
-                                           "all_reduce.f32.2., sum. at .*rank 1 .* on cuda")));
-  });
-}
-
-TEST_F(Jobs, RefuseAnOutputOnTheOtherDeviceBeforeIssuingAnything) {
-  test::expect_ranks_pass({.ranks = 1}, [] {
-    join();
-    const Tensor cpu = ones({2}), gpu = ones({2}, kCUDA);
-    const auto refuses = throws("must be on one device");
-    EXPECT_THAT([&] { dist::all_gather_(cpu, gpu); }, refuses);
-    EXPECT_THAT([&] { dist::gather_(cpu, gpu, 0); }, refuses);
-    EXPECT_THAT([&] { dist::reduce_scatter_(gpu, cpu); }, refuses);
-    EXPECT_THAT([&] { dist::scatter_(gpu, cpu, 0); }, refuses);
-    EXPECT_THAT([&] { dist::all_to_all_(gpu, cpu); }, refuses);
-    EXPECT_EQ(stats().collectives, 0);
   });
 }
 

@@ -12,6 +12,14 @@ RANKS_TEST(Faults, ABadIndexThatFeedsACollectiveFailsEveryRank, 2) {
                   "on rank 1.*gather. index 5 is out of range for size 3.*faults_test.cpp:")));
 }
 
+RANKS_TEST(Faults, AMismatchOfSizesSparesTheCollectivesBeforeIt, 2) {
+  const int rank = join();
+  const Tensor earlier = dist::all_reduce(of({1}));
+  const Tensor wrong = dist::all_to_all(of({1, 2}), {1, 1 + rank}, {1, 1});
+  EXPECT_THAT([&] { values(wrong); }, throws("rank 1 sends 1 elements to rank 1, which expects 2"));
+  EXPECT_EQ(values(earlier), Values({2}));
+}
+
 TEST(Faults, APeersDeathIsAnError) {
   const test::JobOutcome job = test::run_ranks({.ranks = 2}, [] {
     if (join() == 1) std::_Exit(3);

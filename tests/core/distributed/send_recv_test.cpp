@@ -26,6 +26,29 @@ RANKS_TEST(SendAndRecv, OneRanksBatchMayMeetSeveralOfAnothers, 2) {
   }
 }
 
+// Rank 0's send and receive are one batch, whose receive depends on its send and on two reads.
+RANKS_TEST(SendAndRecv, ATokenMayGoRoundARing, 3) {
+  const int rank = join();
+  for (int lap = 0; lap < 2; ++lap) {
+    if (rank == 0) dist::send(of({1}), 1);
+    const double token = values(dist::recv(of({0}), (rank + 2) % 3))[0];
+    EXPECT_EQ(token, rank == 0 ? 3 : rank);
+    if (rank != 0) dist::send(of({token + 1}), (rank + 1) % 3);
+    flush();
+  }
+}
+
+RANKS_TEST(SendAndRecv, AReplyMayDependOnTheLastOfSeveralSends, 2) {
+  if (join() == 0) {
+    dist::send(of({2}), 1);
+    dist::send(of({3}), 1);
+    EXPECT_EQ(values(dist::recv(of({0}), 1)), Values({6}));
+  } else {
+    const double first = values(dist::recv(of({0}), 0))[0];
+    dist::send(dist::recv(of({0}), 0) * first, 0);
+  }
+}
+
 RANKS_TEST(SendAndRecv, TheFunctionalFormsMakeARingToo, 3) {
   const int rank = join();
   dist::send(of({1.0 * rank}), (rank + 1) % 3);

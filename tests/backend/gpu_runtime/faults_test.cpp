@@ -162,7 +162,7 @@ struct ReportsAtExit {
     std::printf("%ld finalized, %ld destroyed, %ld aborted\n", calls("ncclCommFinalize"),
                 calls("ncclCommDestroy"), calls("ncclCommAbort"));
     try {
-      values(ones({1}, kCUDA).sum());
+      on_gpu({1});
     } catch (const Error& error) {
       std::puts(error.what());
     }
@@ -193,6 +193,19 @@ TEST(Exit, CanStillCompileWhatAnotherThreadLeftPending) {
     }).detach();
     test::await_signal("recorded");
   });
+}
+
+TEST(Exit, FailsClearlyIfAStaticDestructorNeedsANewKernel) {
+  struct Late {
+    Tensor x = on_gpu({1, 2});
+    ~Late() { x.add_(x.sum()); }
+  };
+  const test::JobOutcome job = test::run_ranks({.ranks = 1}, [] {
+    static const Late late;
+    values(late.x + 1);
+  });
+  EXPECT_EQ(job.statuses[0], 1);
+  EXPECT_THAT(job.output, HasSubstr("this late in the program's exit"));
 }
 
 TEST(Exit, WithAnErrorAbortsNccl) {

@@ -47,15 +47,17 @@ const Program kPrograms[] = {
     {"ASendAndAReceive",
      6,
      [] {
-       Tensor recycled = ones({32}, kCUDA);  // The next plan receives into this block.
+       // The next plan receives into one of these blocks, which are still being written.
+       std::vector<Tensor> recycled = {full({2}, 1.0, kCUDA), full({2}, 2.0, kCUDA)};
        flush();
-       recycled.reset();
+       recycled.clear();
        const Tensor received = empty({2}, kCUDA);
-       const dist::Work sent = dist::isend(full({2}, 3.0, kCUDA), 1 - test::rank());
+       Tensor own = full({2}, 2.0, kCUDA) + 1;
+       const dist::Work sent = dist::isend(own, 1 - test::rank());
        dist::irecv(received, 1 - test::rank()).wait();
-       return received + 1;
+       return own.add_(received);
      },
-     {4, 4}},
+     {6, 6}},
 };
 
 // Runs the program with the device held until all of it is queued, so that the host cannot order

@@ -131,7 +131,7 @@ TEST(Launches, AnOptimizerStepIsOne) {
   optim::AdamW optimizer(parameters, optim::AdamWOptions(0.25).weight_decay(0));
   const auto step = [&] {
     optimizer.step();
-    sync();
+    tarry::synchronize();
   };
   step();
   EXPECT_EQ(calls_during("cudaLaunchKernel", step), 1);

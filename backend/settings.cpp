@@ -24,9 +24,8 @@ std::optional<Number> number(const char* name, Number least, Number most) {
   const auto text = variable(name);
   if (!text) return std::nullopt;
   Number value{};
-  const char* end = text->data() + text->size();
-  const auto [stop, error] = std::from_chars(text->data(), end, value);
-  if (error != std::errc() || stop != end || !(value >= least && value <= most)) {
+  const auto [stop, error] = std::from_chars(text->begin(), text->end(), value);
+  if (error != std::errc() || stop != text->end() || !(value >= least && value <= most)) {
     fail("settings", "{} is \"{}\", but must be a number from {} to {}", name, *text, least, most);
   }
   return value;

@@ -12,7 +12,6 @@ struct Digest {
   uint64_t low = 0;
   uint64_t high = 0;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated body for a pointer.
   auto operator<=>(const Digest&) const = default;
 };
 

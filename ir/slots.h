@@ -20,7 +20,6 @@ struct CollectiveClass {
   Reduction reduction = Reduction::kNone;
   int root = -1;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated body for a pointer.
   auto operator<=>(const CollectiveClass&) const = default;
 };
 

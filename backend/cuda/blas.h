@@ -19,7 +19,6 @@ struct Gemm {
     int64_t leading = 0;
     int64_t batch_stride = 0;
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): it sees the 0 that orderings are compared with.
     auto operator<=>(const Layout&) const = default;
   };
   enum class Addend : uint8_t {
@@ -34,7 +33,6 @@ struct Gemm {
   Addend addend = Addend::kNone;
   Layout addend_layout = {};  // For kMatrix.
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it sees the 0 that orderings are compared with.
   auto operator<=>(const Gemm&) const = default;
 };
 

@@ -75,9 +75,9 @@ std::shared_ptr<const Settlement> Agreement::await(const Describe& describe) {
 
 std::shared_ptr<const Settlement> Agreement::reconcile(const Describe& describe) {
   const Messages messages = all_gather(encode(offer_));
-  std::vector<Offer> offers;
+  std::vector<Offer> offers(ranks_.size());
   for (size_t i = 0; i < ranks_.size(); ++i) {
-    offers.push_back(messages[i] ? decode_offer(*messages[i], ranks_[i]) : Offer());
+    if (messages[i]) offers[i] = decode_offer(*messages[i], ranks_[i]);
   }
   if (const std::optional<size_t> entry = first_mismatch(offers)) report_mismatch(*entry, describe);
   return std::make_shared<Settlement>(settle(offers));

@@ -8,10 +8,10 @@
 
 namespace tarry::backend {
 
-void Launcher::add_group(ControlPlane& control, int id, std::vector<int> ranks) {
+void Launcher::add_group(ControlPlane& control, int id, const std::vector<int>& ranks) {
   const std::lock_guard lock(mutex_);
   control_ = &control;
-  agreements_.try_emplace(id, control, id, std::move(ranks));
+  agreements_.try_emplace(id, control, id, ranks);
 }
 
 void Launcher::connect(int id, Device& device, std::unique_ptr<Communicator> communicator) {

@@ -13,9 +13,9 @@ Lane& Runtime::add_lane(std::shared_ptr<Device> device, const ir::CompileOptions
   return lanes_.emplace_back(std::move(device), options);
 }
 
-void Runtime::add_group(ControlPlane& control, int id, std::vector<int> ranks) {
+void Runtime::add_group(ControlPlane& control, int id, const std::vector<int>& ranks) {
   control_ = &control;
-  launcher_.add_group(control, id, std::move(ranks));
+  launcher_.add_group(control, id, ranks);
 }
 
 void Runtime::connect(int id, Lane& lane, std::unique_ptr<Communicator> communicator) {

@@ -4,9 +4,9 @@
 
 #include <poll.h>
 
-#include <cstdio>
 #include <deque>
 #include <optional>
+#include <sstream>
 
 #include "backend/transport/unix_socket.h"
 #include "backend/transport/wording.h"
@@ -29,10 +29,9 @@ std::string write_hello(Hello hello, const std::string& job) {
 
 std::optional<Hello> parse_hello(const std::string& text, const std::string& job) {
   Hello hello;
-  const bool valid =
-      std::sscanf(text.c_str(), "tarry 1 rank %9d of %9d", &hello.rank, &hello.world_size) == 2 &&
-      text == write_hello(hello, job);
-  return valid ? std::optional(hello) : std::nullopt;
+  std::string word;
+  std::istringstream(text) >> word >> word >> word >> hello.rank >> word >> hello.world_size;
+  return text == write_hello(hello, job) ? std::optional(hello) : std::nullopt;
 }
 
 class Rendezvous {

@@ -13,7 +13,7 @@ using core::Member;
 
 // A tensor for `result`, whose gradient `backward` turns into that of `input`.
 template <typename Backward>
-Tensor differentiable(const Tensor& input, core::Array result, Backward backward) {
+Tensor differentiable(const Tensor& input, core::Array result, const Backward& backward) {
   Tensor output = core::make_tensor(std::move(result));
   if (core::needs_backward(input)) {
     core::attach_backward(input, output, [backward](TensorList gradients) {

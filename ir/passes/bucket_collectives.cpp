@@ -154,6 +154,7 @@ class Bucketer {
   // Oldest first, and so in an order that does not depend on where ops lie in memory.
   void close_all(std::string_view reason, NodeId cause) {
     std::vector<int32_t> indices;
+    indices.reserve(open_.size());
     for (const auto& [key, index] : open_) indices.push_back(index);
     std::sort(indices.begin(), indices.end());
     for (const int32_t index : indices) close(index, reason, cause);

@@ -20,7 +20,6 @@ struct Priority {
   NodeId turn = kNever;        // Its place in program order; for a wait, its first consumer's.
   NodeId node = kNone;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated body for a pointer.
   auto operator<=>(const Priority&) const = default;
 };
 

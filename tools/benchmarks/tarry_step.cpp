@@ -12,8 +12,10 @@
 #include <tarry/tarry.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstdio>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -177,7 +179,8 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const int steps = argc >= 3 && argc <= 5 ? std::atoi(argv[2]) : 0;
+  int steps = 0;
+  if (argc >= 3 && argc <= 5) std::from_chars(argv[2], argv[2] + std::strlen(argv[2]), steps);
   if (steps < 1) {
     std::fputs("usage: tarry_step deep-mlp|gpt-small|gpt2|wide-mlp STEPS [cpu|cuda [f32|bf16]]\n",
                stderr);

@@ -17,12 +17,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-# The flags are GCC's, and it is the build that turns compiler warnings into errors.
+# Versions before 22 also match inside system headers, which takes most of their time. The flags
+# are GCC's, and it is the build that turns compiler warnings into errors.
 TIDY = [
-    "clang-tidy",
+    "clang-tidy-22",
     "--quiet",
     "--extra-arg=-Wno-error",
     "--extra-arg=-Wno-unknown-warning-option",
+    "--extra-arg=-Wno-deprecated-declarations",  # Clang finds one in GCC 12's std::stable_sort.
 ]
 
 

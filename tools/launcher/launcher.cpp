@@ -81,6 +81,7 @@ class Supervisor {
 
   void sleep_until_news() {
     std::vector<pollfd> watched;
+    watched.reserve(processes_.size() + 1);
     for (const Process& process : processes_) watched.push_back({process.output(), POLLIN, 0});
     watched.push_back({signals_.descriptor(), POLLIN, 0});
     poll(watched.data(), watched.size(), backend::milliseconds_until(deadline_));

@@ -59,7 +59,7 @@ class Teams {
   // Launch.
   template <typename Parameters>
   void add(std::string_view header, std::string_view name, std::string_view type,
-           Parameters parameters, std::string_view options = "") const {
+           const Parameters& parameters, std::string_view options = "") const {
     if (blocks_ == 0) return;
     // Rows of any other length cannot all be aligned, and single elements at least coalesce.
     const int64_t full_pack = pack_width(x_.dtype);

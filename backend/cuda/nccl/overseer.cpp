@@ -35,7 +35,7 @@ Trouble Overseer::attempt(const Subject& subject, const std::function<void()>& s
     step();
     return std::nullopt;
   } catch (const std::exception& error) {
-    const std::string text = error.what();
+    std::string text = error.what();
     const bool names_no_rank = text.starts_with("[nccl]") || text.starts_with("[cuda]");
     if (!names_no_rank) return text;
     return fmt::format("{}\n  on rank {}, in {}", text, control_.rank(), subject.name);

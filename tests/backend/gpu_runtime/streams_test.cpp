@@ -69,8 +69,8 @@ void run_held(const Program& program, std::optional<int> dropped) {
     flush();
     return result;
   };
-  std::vector<Tensor> spares;  // Allocating while the device is held would wait for it.
-  for (int i = 0; i < 4; ++i) spares.push_back(run());
+  std::vector<Tensor> spares(4);  // Allocating while the device is held would wait for it.
+  for (Tensor& spare : spares) spare = run();
   synchronize();
   spares.clear();
 

@@ -39,8 +39,9 @@ TEST(SourceLine, ServesSeveralThreads) {
   const auto resolve = [] {
     for (int i = 0; i < 20; ++i) expect_line(call_through_public_header(), "optimized.cpp");
   };
-  const auto other = std::async(std::launch::async, resolve);
+  auto other = std::async(std::launch::async, resolve);
   resolve();
+  other.get();
 }
 
 }  // namespace

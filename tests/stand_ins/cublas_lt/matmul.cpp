@@ -27,7 +27,7 @@ struct Algorithm {
   uint64_t workspace;
   std::array<uint32_t, 5> alignments;  // Of A, B, C, D and the bias.
 
-  auto operator<=>(const Algorithm&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Algorithm&) const = default;
 };
 
 struct Library {

@@ -24,8 +24,8 @@ struct Layout {
 };
 
 struct Operation {
-  cublasComputeType_t compute_type;
-  cudaDataType scale_type;
+  cublasComputeType_t compute_type = CUBLAS_COMPUTE_32F;
+  cudaDataType scale_type = CUDA_R_32F;
   cublasOperation_t transpose_a = CUBLAS_OP_N;
   cublasOperation_t transpose_b = CUBLAS_OP_N;
   cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;

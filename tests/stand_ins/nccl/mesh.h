@@ -21,7 +21,7 @@ struct Label {
   Topic topic;
   int64_t sequence = 0;
 
-  auto operator<=>(const Label&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Label&) const = default;
 };
 
 // No method waits for another process, and any thread may call them.

@@ -1,7 +1,7 @@
 // NVRTC's API. The real NVRTC judges each program, for every architecture that Tarry supports, and
 // the host compiler makes the code that runs.
 #include <algorithm>
-#include <cstdlib>
+#include <string>
 #include <utility>
 
 #include "tests/stand_ins/emulator.h"
@@ -27,7 +27,7 @@ Request parse(const std::vector<std::string>& options) {
     if (!option.starts_with("-arch=") && !option.starts_with("--gpu-architecture=")) {
       request.options.push_back(option);
     } else if (const size_t at = option.find("=sm_"); at != std::string::npos) {
-      request.architecture = std::atoi(&option[at + 4]);
+      request.architecture = std::stoi(option.substr(at + 4));
     }
   }
   return request;

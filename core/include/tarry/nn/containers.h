@@ -67,6 +67,7 @@ class SequentialImpl : public detail::ModuleSequence<AnyModule> {
     push_back(std::to_string(size()), std::move(module));
   }
   template <typename M>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): modules other than holders are moved.
   void push_back(const std::string& name, M module) {
     append(name, AnyModule(std::move(module)));
   }
@@ -85,6 +86,7 @@ TARRY_MODULE(Sequential);
 class ModuleListImpl : public detail::ModuleSequence<std::shared_ptr<Module>> {
  public:
   template <typename... Modules>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): modules other than holders are moved.
   explicit ModuleListImpl(Modules... modules) {
     (push_back(std::move(modules)), ...);
   }

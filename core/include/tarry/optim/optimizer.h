@@ -32,6 +32,7 @@ class OptimizerOptions {
 
 // The base of an options struct that has TARRY_ARG(double, lr).
 template <typename Derived>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is public in LibTorch.
 class OptimizerCloneableOptions : public OptimizerOptions {
  public:
   std::unique_ptr<OptimizerOptions> clone() const override {

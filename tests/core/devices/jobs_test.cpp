@@ -96,5 +96,35 @@ TEST_F(Jobs, InterleaveTheDevicesCollectivesWhileOneRankReads) {
   });
 }
 
+TEST_F(Jobs, GiveEachRankTheGpuOfItsNumber) {
+  test::expect_ranks_pass({.ranks = 2}, [] {
+    EXPECT_EQ(ones({}, kCUDA).device().index(), test::rank() % cuda::device_count());
+  });
+}
+
+TEST_F(Jobs, NameTheDevicesOfRanksThatDisagree) {
+  test::expect_ranks_pass({.ranks = 2}, [] {
+    const Tensor x = ones({2}, join() == 0 ? kCPU : kCUDA);
+    EXPECT_THAT([&] { values(dist::all_reduce(x)); },
+                testing::ThrowsMessage<Error>(
+                    testing::ContainsRegex("disagree about collective 0.*rank 0 called "
+                                           "all_reduce.f32.2., sum. at .*rank 1 .* on cuda")));
+  });
+}
+
+TEST_F(Jobs, RefuseAnOutputOnTheOtherDeviceBeforeIssuingAnything) {
+  test::expect_ranks_pass({.ranks = 1}, [] {
+    join();
+    const Tensor cpu = ones({2}), gpu = ones({2}, kCUDA);
+    const auto refuses = throws("must be on one device");
+    EXPECT_THAT([&] { dist::all_gather_(cpu, gpu); }, refuses);
+    EXPECT_THAT([&] { dist::gather_(cpu, gpu, 0); }, refuses);
+    EXPECT_THAT([&] { dist::reduce_scatter_(gpu, cpu); }, refuses);
+    EXPECT_THAT([&] { dist::scatter_(gpu, cpu, 0); }, refuses);
+    EXPECT_THAT([&] { dist::all_to_all_(gpu, cpu); }, refuses);
+    EXPECT_EQ(stats().collectives, 0);
+  });
+}
+
 }  // namespace
 }  // namespace tarry

@@ -23,8 +23,8 @@ struct Subject {
 struct Flight {
   Subject subject;
   std::function<Trouble()> veto;
-  std::function<void()>
-      clear;  // Tells the peers that this rank has finished, and waits for theirs.
+  // Tells the peers that this rank has finished, and waits until they have.
+  std::function<void()> clear;
   std::function<void(Trouble)> done;
   ncclComm_t communicator = nullptr;  // Null until it takes off.
   Trouble trouble = {};

@@ -42,6 +42,14 @@ std::string read_log_level(std::string_view fallback) {
   return std::string(level);
 }
 
+std::string_view read_transport() {
+  const std::string_view name = variable("TARRY_TRANSPORT").value_or("auto");
+  if (name != "auto" && name != "gloo") {
+    fail("settings", "TARRY_TRANSPORT is \"{}\", but must be auto or gloo", name);
+  }
+  return name;
+}
+
 std::string read_cache_folder() {
   if (const auto folder = variable("TARRY_CACHE_DIR")) return std::string(*folder);
   if (const auto cache = variable("XDG_CACHE_HOME")) return std::string(*cache) + "/tarry";
@@ -67,6 +75,9 @@ Settings Settings::from_environment() {
   }
   settings.local_rank = number("LOCAL_RANK", 0, kMaxCount).value_or(settings.rank);
   settings.job = variable("TARRY_JOB").value_or(variable("MASTER_PORT").value_or(""));
+  settings.force_gloo = read_transport() == "gloo";
+  settings.check_call_sites = number("TARRY_CHECK_CALL_SITES", 0, 1).value_or(0) == 1;
+  settings.agreement = number("TARRY_AGREEMENT", 0, 1).value_or(1) == 1;
   settings.eager = number("TARRY_EAGER", 0, 1).value_or(0) == 1;
   settings.verify = number("TARRY_VERIFY", 0, 1).value_or(0) == 1;
   settings.log_level = read_log_level(settings.log_level);

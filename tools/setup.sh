@@ -14,7 +14,7 @@ build_dir=$root/build
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libopenblas-dev libhwy-dev libsleef-dev libspdlog-dev libfmt-dev libcli11-dev libxxhash-dev
-  libdw-dev libprotobuf-dev protobuf-compiler libgtest-dev libgmock-dev
+  libdw-dev libgloo-dev libprotobuf-dev protobuf-compiler libgtest-dev libgmock-dev
 )
 
 # With paths taken relative to the checkout, a clone in another folder hits the same cache entries.

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace tarry::backend {
 
@@ -24,6 +26,17 @@ struct Channel {
   Purpose purpose = Purpose::kSetup;
 };
 
+// Knows how far this rank's program has come. Called on any thread, and must not wait for a peer.
+class Witness {
+ public:
+  virtual ~Witness() = default;
+
+  // "in barrier at train.cpp:7 (collective 3 of group 0)".
+  virtual std::string whereabouts() = 0;
+  // The last collective that this rank finished together with `peer`, or nothing.
+  virtual std::string last_met(int peer) = 0;
+};
+
 // Ranks here are those of the world.
 class ControlPlane {
  public:
@@ -39,6 +52,9 @@ class ControlPlane {
   // Waiting past the timeout fails the job, naming the peer and `waiting_for`.
   virtual std::optional<std::string> receive(int peer, Channel channel,
                                              const std::string& waiting_for) = 0;
+  // As receive(), once for each of `peers`, except that a timeout names all who are absent.
+  virtual std::vector<std::optional<std::string>> receive_from_each(
+      const std::vector<int>& peers, Channel channel, const std::string& waiting_for) = 0;
   // Whether a message has arrived or the peer has left, so that receive() would return at once.
   virtual bool can_receive(int peer, Channel channel) = 0;
 
@@ -48,8 +64,14 @@ class ControlPlane {
   // Cheap while there is none.
   virtual std::optional<std::string> failure() const = 0;
 
-  // Tells the peers that this rank will issue nothing more, then blocks, with no timeout, until
-  // they have all left or the job has failed.
+  virtual void set_witness(std::shared_ptr<Witness> witness) = 0;
+  // Asks these ranks, or all of them, where they are, and gives lines to append to an error. Call
+  // it before fail(). It blocks for up to two seconds if a rank does not answer.
+  virtual std::string roll_call(std::vector<int> ranks = {}) = 0;
+
+  // Tells the peers that this rank will issue nothing more, then blocks until they have all left or
+  // the job has failed. A peer may work on for any time, but one that gives no sign of life within
+  // the timeout fails the job.
   virtual void leave() = 0;
   virtual bool has_left(int peer) const = 0;
 };

@@ -65,7 +65,7 @@ class Rendezvous {
       sleep_until_news();
     }
     stop_listening(listener_);
-    return {std::move(listener_), std::move(sockets_)};
+    return {std::move(listener_), std::move(sockets_), std::vector<int>(settings_.world_size)};
   }
 
  private:
@@ -147,7 +147,7 @@ class Rendezvous {
 }  // namespace
 
 Meeting meet_peers(const Settings& settings) {
-  if (settings.world_size == 1) return {{}, std::vector<FileDescriptor>(1)};
+  if (settings.world_size == 1) return {{}, std::vector<FileDescriptor>(1), {0}};
   if (settings.job.empty()) {
     fail("job",
          "WORLD_SIZE is {}, but the job has no name; start it with `tarry launch`, or give all "

@@ -11,6 +11,10 @@ namespace tarry::backend {
 struct Meeting {
   FileDescriptor claim;                 // While it is open, no other process can take this rank.
   std::vector<FileDescriptor> sockets;  // By rank; this rank's own is empty.
+  // By rank, and the same on every rank. Hosts are numbered from 0 in the order of their first
+  // ranks. Ranks with one number can share memory, and have a Unix socket between them.
+  std::vector<int> hosts;
+  std::string address = "127.0.0.1";  // Numeric: where the other hosts reach this one.
 };
 
 // Blocks until this rank has a connection to each of the others, or throws at the timeout.

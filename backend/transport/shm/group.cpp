@@ -111,7 +111,9 @@ void Group::wait(std::string_view op, Doorbell& bell, const std::function<bool()
       fail(op, "{} left the job without making the call that rank {} is in", name_ranks(departed),
            mesh_.rank());
     }
-    if (now >= deadline) fail(op, "{}", timed_out(mesh_.rank(), mesh_.timeout(), late));
+    if (now >= deadline) {
+      fail(op, "{}{}", timed_out(mesh_.rank(), mesh_.timeout(), late), mesh_.roll_call());
+    }
     bell.sleep(ticket, deadline - now);
   }
 }

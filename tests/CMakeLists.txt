@@ -9,32 +9,50 @@ endif()
 set(emulated_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
   TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1)
 
-# Registers each test of a program for the emulated GPU. ARGN adds to its environment.
-function(tarry_emulated_tests name)
-  add_dependencies(${name} tarry_cuda tarry_stand_ins)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX emulated/
-    TEST_LIST ${name}_emulated PROPERTIES TIMEOUT 600 LABELS cuda-emulated)
+# tarry_label_needs(LABEL TARGET...) adds to the target tests_LABEL, which builds what the tests
+# with that label need. tarry_test calls it; a test from add_test has to call it itself.
+function(tarry_label_needs label)
+  if(NOT TARGET tests_${label})
+    add_custom_target(tests_${label})
+  endif()
+  add_dependencies(tests_${label} ${ARGN})
+endfunction()
 
-  # gtest_discover_tests would flatten a list, so a script that CTest reads after it sets this one.
-  set(environment ${emulated_environment} ${ARGN})
-  set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_environment.cmake)
+# Registers each test of a program with CTest. LIST is a name for this registration.
+function(tarry_discover_tests name)
+  cmake_parse_arguments(EACH "" "LIST;PREFIX;TIMEOUT" "LABELS;ENVIRONMENT" ${ARGN})
+  set(tests ${name}_${EACH_LIST})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_LIST ${tests}
+    TEST_PREFIX "${EACH_PREFIX}" PROPERTIES TIMEOUT ${EACH_TIMEOUT})
+
+  # gtest_discover_tests would flatten a list, so a script that CTest reads after it sets these.
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${tests}.cmake)
   file(CONFIGURE OUTPUT ${script} @ONLY CONTENT [=[
-foreach(test IN LISTS @name@_emulated)
-  set_tests_properties("${test}" PROPERTIES ENVIRONMENT [[@environment@]])
+foreach(test IN LISTS @tests@)
+  set_tests_properties("${test}" PROPERTIES
+    LABELS [[@EACH_LABELS@]] ENVIRONMENT [[@EACH_ENVIRONMENT@]])
 endforeach()
 ]=])
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
 endfunction()
 
-# tarry_test(NAME [ON_GPU] [EMULATED_ONLY] [OWN_MAIN] [LIBRARIES ...]) builds the sources in this
-# folder into one test program.
+# Registers each test of a program for the emulated GPU. ARGN adds to its environment.
+function(tarry_emulated_tests name labels)
+  add_dependencies(${name} tarry_cuda tarry_stand_ins)
+  tarry_discover_tests(${name} LIST emulated PREFIX emulated/ TIMEOUT 600
+    LABELS cuda-emulated ${labels} ENVIRONMENT ${emulated_environment} ${ARGN})
+endfunction()
+
+# tarry_test(NAME [ON_GPU] [EMULATED_ONLY] [OWN_MAIN] [LABELS ...] [LIBRARIES ...]) builds the
+# sources in this folder into one test program.
 #   ON_GPU         Its tests also run with TARRY_TEST_DEVICE=cuda: one by one on the emulated GPU
 #                  (label cuda-emulated), and as a whole on a real one (label cuda).
 #   EMULATED_ONLY  It links the stand-ins, and runs only on them. Its tests name their devices.
 #                  There is no such target unless TARRY_EMULATES_CUDA.
 #   OWN_MAIN       It does without support/main.cpp.
+#   LABELS         CTest labels for its tests, on the CPU and on the emulated GPU.
 function(tarry_test name)
-  cmake_parse_arguments(TEST "ON_GPU;EMULATED_ONLY;OWN_MAIN" "" "LIBRARIES" ${ARGN})
+  cmake_parse_arguments(TEST "ON_GPU;EMULATED_ONLY;OWN_MAIN" "" "LABELS;LIBRARIES" ${ARGN})
   if(TEST_EMULATED_ONLY AND NOT TARRY_EMULATES_CUDA)
     return()
   endif()
@@ -46,19 +64,22 @@ function(tarry_test name)
   if(NOT TEST_OWN_MAIN)
     target_link_libraries(${name} PRIVATE tarry_test_main)
   endif()
+  foreach(label IN LISTS TEST_LABELS)
+    tarry_label_needs(${label} ${name})
+  endforeach()
 
   if(TEST_EMULATED_ONLY)
     target_link_libraries(${name} PRIVATE tarry_emulated_gpu)
-    tarry_emulated_tests(${name})
+    tarry_emulated_tests(${name} "${TEST_LABELS}")
     return()
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ENVIRONMENT TARRY_VERIFY=1)
+  tarry_discover_tests(${name} LIST cpu TIMEOUT 300 LABELS ${TEST_LABELS} ENVIRONMENT TARRY_VERIFY=1)
   if(TEST_ON_GPU)
     add_test(NAME cuda/${name} COMMAND ${name})
     set_tests_properties(cuda/${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77 TIMEOUT 1800
       RESOURCE_LOCK gpu ENVIRONMENT "TARRY_TEST_DEVICE=cuda;TARRY_VERIFY=1")
     if(TARRY_EMULATES_CUDA)
-      tarry_emulated_tests(${name} TARRY_TEST_SAMPLE=1 TARRY_TEST_DEVICE=cuda)
+      tarry_emulated_tests(${name} "${TEST_LABELS}" TARRY_TEST_SAMPLE=1 TARRY_TEST_DEVICE=cuda)
     endif()
   endif()
 endfunction()

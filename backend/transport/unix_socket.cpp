@@ -55,12 +55,23 @@ SocketStatus status_after_error() {
 
 }  // namespace
 
-std::string socket_name(std::string_view job, std::string_view party) {
-  // A name holds 107 bytes, so the end of a long job name is replaced by a hash.
+std::string short_name(std::string_view job) {
   constexpr size_t kKept = 56;
   std::string label(job.substr(0, kKept));
   if (job.size() > kKept) label += fmt::format("-{:x}", std::hash<std::string_view>()(job));
-  return fmt::format("tarry/{}/{}/{}", geteuid(), label, party);
+  return label;
+}
+
+// A name holds 107 bytes.
+std::string socket_name(std::string_view job, std::string_view party) {
+  return fmt::format("tarry/{}/{}/{}", geteuid(), short_name(job), party);
+}
+
+bool is_unix_socket(const FileDescriptor& socket) {
+  int domain = AF_UNSPEC;
+  socklen_t size = sizeof domain;
+  getsockopt(socket.get(), SOL_SOCKET, SO_DOMAIN, &domain, &size);
+  return domain == AF_UNIX;
 }
 
 FileDescriptor listen_on(const std::string& name) {

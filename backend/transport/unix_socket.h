@@ -12,8 +12,12 @@
 
 namespace tarry::backend {
 
+// A job's name in at most 73 bytes: the end of a long one is replaced by a hash.
+std::string short_name(std::string_view job);
 // The name of one party to this user's job: a rank's number, or "launcher".
 std::string socket_name(std::string_view job, std::string_view party);
+
+bool is_unix_socket(const FileDescriptor& socket);
 
 // Empty if the name is taken.
 FileDescriptor listen_on(const std::string& name);

@@ -16,6 +16,10 @@ struct Operands {
   std::span<const std::byte* const> sources;
   std::byte* output;
   int64_t count;
+  int members;  // What an average divides by.
+  // These matter only to 16-bit floats, whose partial results are f32.
+  std::span<const ScalarType> source_types = {};
+  bool is_partial = false;
 };
 
 template <typename Op>
@@ -86,25 +90,29 @@ void combine_tile(Reduction reduction, const Operands& operands, int64_t start, 
     const T* source = reinterpret_cast<const T*>(operands.sources[member]) + start;
     if constexpr (kIsNative) {
       return source;
+    } else if (!operands.source_types.empty() && operands.source_types[member] == kFloat32) {
+      return reinterpret_cast<const float*>(operands.sources[member]) + start;
     } else {
       return convert(source, buffer, count);
     }
   };
-  T* output = reinterpret_cast<T*>(operands.output) + start;
-  const int members = static_cast<int>(operands.sources.size());
+  const int sources = static_cast<int>(operands.sources.size());
   const Reduction partial = reduction == Reduction::kAvg ? Reduction::kSum : reduction;
+  const bool rounds = !kIsNative && !operands.is_partial;
 
   Wide totals[kTile];
   Wide next[kTile];
   const Wide* so_far = load(0, totals);
-  for (int member = 1; member < members; ++member) {
-    const bool is_last = member == members - 1;
-    Wide* result = totals;
-    if constexpr (kIsNative) result = is_last ? output : totals;
-    fold(is_last ? reduction : partial, members, so_far, load(member, next), result, count);
+  for (int source = 1; source < sources; ++source) {
+    const bool is_last = source == sources - 1;
+    Wide* result = is_last && !rounds ? reinterpret_cast<Wide*>(operands.output) + start : totals;
+    fold(is_last && !operands.is_partial ? reduction : partial, operands.members, so_far,
+         load(source, next), result, count);
     so_far = result;
   }
-  if constexpr (!kIsNative) convert(so_far, output, count);
+  if constexpr (!kIsNative) {
+    if (rounds) convert(so_far, reinterpret_cast<T*>(operands.output) + start, count);
+  }
 }
 
 [[gnu::flatten]] void dispatch(ScalarType dtype, Reduction reduction, const Operands& operands) {
@@ -127,13 +135,10 @@ void combine_tile(Reduction reduction, const Operands& operands, int64_t start, 
 }
 #endif
 
-}  // namespace
-
-void combine(ScalarType dtype, Reduction reduction, std::span<const std::byte* const> sources,
-             std::byte* output, int64_t count) {
+void run(ScalarType dtype, Reduction reduction, const Operands& operands) {
   if (reduction == Reduction::kNone) fail("combine", "a reducing collective needs a reduction");
-  if (sources.size() == 1) {
-    std::memmove(output, sources[0], count * elementSize(dtype));
+  if (operands.sources.size() == 1) {
+    std::memmove(operands.output, operands.sources[0], operands.count * elementSize(dtype));
     return;
   }
   if (dtype == kBool) {
@@ -141,11 +146,32 @@ void combine(ScalarType dtype, Reduction reduction, std::span<const std::byte* c
     dtype = kUInt8;
     reduction = is_and ? Reduction::kMin : Reduction::kMax;
   }
-  const Operands operands{sources, output, count};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) return dispatch_avx2(dtype, reduction, operands);
 #endif
   dispatch(dtype, reduction, operands);
+}
+
+}  // namespace
+
+void combine(ScalarType dtype, Reduction reduction, std::span<const std::byte* const> sources,
+             std::byte* output, int64_t count) {
+  run(dtype, reduction, {sources, output, count, static_cast<int>(sources.size())});
+}
+
+ScalarType partial_type(ScalarType dtype, int members) {
+  return members > 1 && (dtype == kFloat16 || dtype == kBFloat16) ? kFloat32 : dtype;
+}
+
+void combine_partly(ScalarType dtype, Reduction reduction,
+                    std::span<const std::byte* const> sources, std::byte* output, int64_t count) {
+  run(dtype, reduction, {sources, output, count, /*members=*/1, {}, /*is_partial=*/true});
+}
+
+void combine_partials(ScalarType dtype, Reduction reduction, int members,
+                      std::span<const std::byte* const> partials, std::span<const ScalarType> types,
+                      std::byte* output, int64_t count) {
+  run(dtype, reduction, {partials, output, count, members, types});
 }
 
 }  // namespace tarry::backend

@@ -16,4 +16,13 @@ namespace tarry::backend {
 void combine(ScalarType dtype, ir::Reduction reduction, std::span<const std::byte* const> sources,
              std::byte* output, int64_t count);
 
+// The same in two levels. A partial result has been neither rounded nor divided.
+ScalarType partial_type(ScalarType dtype, int members);
+void combine_partly(ScalarType dtype, ir::Reduction reduction,
+                    std::span<const std::byte* const> sources, std::byte* output, int64_t count);
+// `members` counts the sources of all the partial results together.
+void combine_partials(ScalarType dtype, ir::Reduction reduction, int members,
+                      std::span<const std::byte* const> partials, std::span<const ScalarType> types,
+                      std::byte* output, int64_t count);
+
 }  // namespace tarry::backend

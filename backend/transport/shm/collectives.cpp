@@ -1,9 +1,7 @@
 #include "backend/transport/shm/collectives.h"
 
-#include <cstring>
-
 #include "backend/transport/combine.h"
-#include "backend/transport/wording.h"
+#include "backend/transport/matching.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::backend::shm {
@@ -17,23 +15,14 @@ constexpr int64_t kMinBytesToShare = 32 << 10;
 
 constexpr int64_t kLine = kCacheLine;
 
-void copy(std::byte* to, const std::byte* from, int64_t bytes) {
-  if (bytes > 0 && to != from) std::memcpy(to, from, bytes);
-}
-
-// How much of `total` lies in the `width` bytes from `start`.
-int64_t portion(int64_t total, int64_t start, int64_t width) {
-  return std::clamp<int64_t>(total - start, 0, width);
-}
-
 }  // namespace
 
 Collectives::Collectives(const Group& group)
-    : group_(group),
-      layout_(group.layout()),
-      rank_(group.rank()),
-      size_(group.size()),
-      lane_bytes_(kSlotBytes / std::max(size_ - 1, 1) / kLine * kLine),
+    : roster_(group.roster()),
+      slots_(group),
+      rank_(roster_.rank()),
+      size_(roster_.size()),
+      lane_bytes_(Slots::lane_bytes(size_)),
       sources_(size_) {}
 
 void Collectives::run(const CollectiveCall& call) {
@@ -52,60 +41,13 @@ void Collectives::run(const CollectiveCall& call) {
   fail(call.op->name, "is not a collective");
 }
 
-// Cuts and packs the call's segments into `pieces_`, `capacity` bytes for each call of `step`.
-template <typename Step>
-void Collectives::for_each_step(int64_t capacity, Step step) {
-  pieces_.clear();
-  int64_t used = 0;
-  for (const Segment& segment : call_->segments) {
-    const int64_t total = bytes_of(segment.count);
-    for (int64_t done = 0; done < total;) {
-      const int64_t bytes = portion(total, done, capacity - used);
-      // A member that has no use for one of the pointers may leave it null.
-      pieces_.push_back({segment.input != nullptr ? segment.input + done : nullptr,
-                         segment.output != nullptr ? segment.output + done : nullptr, bytes, total,
-                         used});
-      done += bytes;
-      used += bytes;
-      if (used == capacity) {
-        step();
-        pieces_.clear();
-        used = 0;
-      }
-    }
-  }
-  if (used > 0) step();
-}
-
 template <typename Write, typename Read>
 void Collectives::stage(int64_t capacity, Write write, Read read) {
-  for_each_step(capacity, [&] {
+  for (Cutter cutter(*call_, capacity); cutter.next(pieces_) > 0;) {
     for (const Piece& piece : pieces_) write(piece);
     meet();
     for (const Piece& piece : pieces_) read(piece);
-  });
-}
-
-// Slots change hands, so that a member fills one that it has read. Writing to lines that another
-// core read last is up to five times slower when the two share no cache.
-std::byte* Collectives::slot(int member, int64_t step) const {
-  return layout_.member(static_cast<int>((member + step / 2) % size_)).slots[step % 2];
-}
-
-void Collectives::meet() {
-  layout_.member(rank_).steps_published = ++steps_;
-  const auto is_absent = [this](int member) {
-    return layout_.member(member).steps_published < steps_;
-  };
-  const auto all_here = [&] {
-    for (int member = 0; member < size_; ++member) {
-      if (is_absent(member)) return false;
-    }
-    return true;
-  };
-  // Only the last to come rings, so that a sleeper wakes once a step.
-  if (all_here()) return group_.ring(layout_.step_bell());
-  group_.wait(call_->op->name, layout_.step_bell(), all_here, is_absent);
+  }
 }
 
 // Combines what lies at `offset_of(member)` in each other slot with `own`, which needs no staging.
@@ -113,7 +55,7 @@ template <typename Offset>
 void Collectives::combine_at(Offset offset_of, const std::byte* own, std::byte* output,
                              int64_t bytes) {
   for (int member = 0; member < size_; ++member) {
-    sources_[member] = member == rank_ ? own : inbox(member) + offset_of(member);
+    sources_[member] = member == rank_ ? own : slots_.inbox(member) + offset_of(member);
   }
   combine(call_->dtype, call_->reduction, sources_, output, bytes / bytes_of(1));
 }
@@ -123,10 +65,10 @@ void Collectives::broadcast() {
   stage(
       kSlotBytes,
       [&](const Piece& piece) {
-        if (rank_ == root) copy(outbox() + piece.offset, piece.input, piece.bytes);
+        if (rank_ == root) copy(slots_.outbox() + piece.offset, piece.input, piece.bytes);
       },
       [&](const Piece& piece) {
-        if (rank_ != root) copy(piece.output, inbox(root) + piece.offset, piece.bytes);
+        if (rank_ != root) copy(piece.output, slots_.inbox(root) + piece.offset, piece.bytes);
       });
 }
 
@@ -134,7 +76,7 @@ void Collectives::reduce(int root) {
   stage(
       kSlotBytes,
       [&](const Piece& piece) {
-        if (rank_ != root) copy(outbox() + piece.offset, piece.input, piece.bytes);
+        if (rank_ != root) copy(slots_.outbox() + piece.offset, piece.input, piece.bytes);
       },
       [&](const Piece& piece) {
         if (rank_ != root && root != kEveryone) return;
@@ -148,9 +90,9 @@ void Collectives::all_reduce() {
   if (size_ == 2 || bytes_of(call_->segments.front().count) < kMinBytesToShare) {
     return reduce(kEveryone);
   }
-  for_each_step(kSlotBytes, [&] {
+  for (Cutter cutter(*call_, kSlotBytes); cutter.next(pieces_) > 0;) {
     for (const Piece& piece : pieces_) all_reduce_in_shares(piece);
-  });
+  }
 }
 
 // Each member reduces one share and publishes it, so its work does not grow with the group.
@@ -159,14 +101,15 @@ void Collectives::all_reduce_in_shares(const Piece& piece) {
   const auto start = [&](int member) { return std::min(member * share, piece.bytes); };
   const auto bytes = [&](int member) { return start(member + 1) - start(member); };
 
-  copy(outbox(), piece.input, start(rank_));
+  copy(slots_.outbox(), piece.input, start(rank_));
   const int64_t rest = start(rank_ + 1);
-  copy(outbox() + rest, piece.input + rest, piece.bytes - rest);
+  copy(slots_.outbox() + rest, piece.input + rest, piece.bytes - rest);
   meet();
-  combine_at([&](int) { return start(rank_); }, piece.input + start(rank_), outbox(), bytes(rank_));
+  combine_at([&](int) { return start(rank_); }, piece.input + start(rank_), slots_.outbox(),
+             bytes(rank_));
   meet();
   for (int member = 0; member < size_; ++member) {
-    copy(piece.output + start(member), inbox(member), bytes(member));
+    copy(piece.output + start(member), slots_.inbox(member), bytes(member));
   }
 }
 
@@ -174,12 +117,14 @@ void Collectives::gather(int root) {
   stage(
       kSlotBytes,
       [&](const Piece& piece) {
-        if (rank_ != root && size_ > 1) copy(outbox() + piece.offset, piece.input, piece.bytes);
+        if (rank_ != root && size_ > 1)
+          copy(slots_.outbox() + piece.offset, piece.input, piece.bytes);
       },
       [&](const Piece& piece) {
         if (rank_ != root && root != kEveryone) return;
         for (int member = 0; member < size_; ++member) {
-          const std::byte* source = member == rank_ ? piece.input : inbox(member) + piece.offset;
+          const std::byte* source =
+              member == rank_ ? piece.input : slots_.inbox(member) + piece.offset;
           copy(piece.output + member * piece.stride, source, piece.bytes);
         }
       });
@@ -189,8 +134,8 @@ void Collectives::gather(int root) {
 void Collectives::fill_lanes(const Piece& piece) {
   for (int member = 0; member < size_; ++member) {
     if (member == rank_) continue;
-    copy(outbox() + lane(rank_, member) + piece.offset, piece.input + member * piece.stride,
-         piece.bytes);
+    copy(slots_.outbox() + slots_.lane(rank_, member) + piece.offset,
+         piece.input + member * piece.stride, piece.bytes);
   }
 }
 
@@ -202,8 +147,9 @@ void Collectives::scatter() {
         if (rank_ == root) fill_lanes(piece);
       },
       [&](const Piece& piece) {
-        const std::byte* source = rank_ == root ? piece.input + rank_ * piece.stride
-                                                : inbox(root) + lane(root, rank_) + piece.offset;
+        const std::byte* source =
+            rank_ == root ? piece.input + rank_ * piece.stride
+                          : slots_.inbox(root) + slots_.lane(root, rank_) + piece.offset;
         copy(piece.output, source, piece.bytes);
       });
 }
@@ -212,61 +158,21 @@ void Collectives::reduce_scatter() {
   stage(
       lane_bytes_, [&](const Piece& piece) { fill_lanes(piece); },
       [&](const Piece& piece) {
-        combine_at([&](int member) { return lane(member, rank_) + piece.offset; },
+        combine_at([&](int member) { return slots_.lane(member, rank_) + piece.offset; },
                    piece.input + rank_ * piece.stride, piece.output, piece.bytes);
       });
 }
 
 void Collectives::all_to_all() {
-  const Segment& segment = call_->segments.front();
-  const int64_t longest = bytes_of(compare_counts());
-  for (int64_t done = 0; done < longest; done += lane_bytes_) {
-    const std::byte* input = segment.input;
-    const std::byte* own = nullptr;
-    for (int member = 0; member < size_; ++member) {
-      const int64_t total = bytes_of(call_->send_counts[member]);
-      const std::byte* rest = input + std::min(done, total);
-      if (member == rank_) {
-        own = rest;
-      } else {
-        copy(outbox() + lane(rank_, member), rest, portion(total, done, lane_bytes_));
-      }
-      input += total;
-    }
-    meet();
-    std::byte* output = segment.output;
-    for (int member = 0; member < size_; ++member) {
-      const int64_t total = bytes_of(call_->receive_counts[member]);
-      copy(output + std::min(done, total),
-           member == rank_ ? own : inbox(member) + lane(member, rank_),
-           portion(total, done, lane_bytes_));
-      output += total;
-    }
-  }
-}
-
-// Every member checks every pair, so that all report the same mismatch. Gives the largest count.
-int64_t Collectives::compare_counts() {
-  auto* own = reinterpret_cast<int64_t*>(outbox());
-  std::copy_n(call_->send_counts.begin(), size_, own);
-  std::copy_n(call_->receive_counts.begin(), size_, own + size_);
+  write_counts(*call_, reinterpret_cast<int64_t*>(slots_.outbox()));
   meet();
-  const auto counts = [this](int member) {
-    return reinterpret_cast<const int64_t*>(inbox(member));
-  };
-  int64_t largest = 0;
-  for (int from = 0; from < size_; ++from) {
-    for (int to = 0; to < size_; ++to) {
-      const int64_t sent = counts(from)[to];
-      const int64_t expected = counts(to)[size_ + from];
-      if (sent != expected) {
-        fail("all_to_all", "{}",
-             mismatched(group_.world_rank(from), sent, group_.world_rank(to), expected));
-      }
-      largest = std::max(largest, sent);
-    }
+  const int64_t longest = bytes_of(match_counts(roster_, [this](int member) {
+    return reinterpret_cast<const int64_t*>(slots_.inbox(member));
+  }));
+  find_routes(*call_, rank_, size_, routes_);
+  for (int64_t done = 0; done < longest; done += lane_bytes_) {
+    slots_.trade(call_->op->name, routes_, done, lane_bytes_);
   }
-  return largest;
 }
 
 }  // namespace tarry::backend::shm

@@ -2,133 +2,107 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-
-#include <tarry/error.h>
-
-#include "backend/transport/wording.h"
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 namespace tarry::backend::shm {
 namespace {
 
-// About the processor time that a sleep costs. Any longer, and a waiter would be taking the
-// core from compute, or from the very rank that it waits for.
-constexpr auto kSpinTime = std::chrono::microseconds(5);
-// How long a sleeper takes to get going. Whoever woke it stays up for that long, or else the two
-// would take turns to sleep through every step that follows.
-constexpr auto kWakeTime = std::chrono::microseconds(60);
-
-int find_own_rank(const Mesh& mesh, int number, const std::vector<int>& ranks) {
-  std::vector<bool> seen(mesh.size());
-  for (const int rank : ranks) {
-    if (rank < 0 || rank >= mesh.size() || seen[rank]) {
-      fail("connect", "group {} lists {}, but needs distinct ranks below {}", number,
-           name_ranks(ranks), mesh.size());
-    }
-    seen[rank] = true;
-  }
-  if (!seen[mesh.rank()]) fail("connect", "rank {} is not in group {}", mesh.rank(), number);
-  return static_cast<int>(std::find(ranks.begin(), ranks.end(), mesh.rank()) - ranks.begin());
+template <typename Call>
+int uninterrupted(Call call) {
+  int result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
 }
 
 }  // namespace
 
 Group::Group(Mesh& mesh, int number, std::vector<int> world_ranks)
-    : mesh_(mesh),
-      world_ranks_(std::move(world_ranks)),
-      rank_(find_own_rank(mesh, number, world_ranks_)),
-      memory_(nullptr, Unmap{Layout::bytes(size())}) {
-  const FileDescriptor file = rank_ == 0 ? create_memory(number) : receive_memory(number);
-  void* address =
-      mmap(nullptr, Layout::bytes(size()), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  check_call(address == MAP_FAILED ? -1 : 0, "connect", "map shared memory");
-  memory_.reset(static_cast<std::byte*>(address));
-  mesh_.add_listener(this);
+    : roster_(mesh, number, std::move(world_ranks)),
+      memory_(nullptr, Unmap{Layout::bytes(roster_.size())}),
+      is_pipe_open_(static_cast<size_t>(roster_.size()) * roster_.size()) {
+  if (roster_.size() == 1) {
+    map({});
+  } else {
+    map(roster_.rank() == 0 ? create_memory() : receive_memory());
+  }
+  mesh.add_listener(this);
 }
 
-Group::~Group() { mesh_.remove_listener(this); }
+Group::~Group() { roster_.mesh().remove_listener(this); }
 
 void Group::Unmap::operator()(std::byte* memory) const { munmap(memory, bytes); }
 
-FileDescriptor Group::create_memory(int number) {
-  const std::string name = fmt::format("tarry-group-{}", number);
-  FileDescriptor file(
-      check_call(memfd_create(name.c_str(), MFD_CLOEXEC), "connect", "create shared memory"));
-  check_call(ftruncate(file.get(), static_cast<off_t>(Layout::bytes(size()))), "connect",
-             "size shared memory");
-  for (int member = 1; member < size(); ++member) {
-    const int copy = check_call(fcntl(file.get(), F_DUPFD_CLOEXEC, 0), "connect", "share memory");
-    mesh_.post_file(world_rank(member), number, name_ranks(world_ranks_), FileDescriptor(copy));
+// Touching a page that cannot be allocated raises SIGBUS, so pages are asked for before their use.
+FileDescriptor Group::create_memory() const {
+  const size_t bytes = Layout::bytes(roster_.size());
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes) {  // Or else SIGXFSZ.
+    refuse("create", fmt::format("its {} bytes exceed the limit on file size (ulimit -f)", bytes));
+  }
+  const std::string name = fmt::format("tarry-group-{}", roster_.number());
+  FileDescriptor file(check(memfd_create(name.c_str(), MFD_CLOEXEC), "create"));
+  check(fchmod(file.get(), S_IRUSR | S_IWUSR), "create");
+  check(ftruncate(file.get(), static_cast<off_t>(bytes)), "create");
+  const auto slots = static_cast<off_t>(Layout::pipes_offset(roster_.size()));
+  check(uninterrupted([&] { return fallocate(file.get(), 0, 0, slots); }), "allocate");
+
+  for (int member = 1; member < roster_.size(); ++member) {
+    FileDescriptor copy(check(fcntl(file.get(), F_DUPFD_CLOEXEC, 0), "pass on"));
+    roster_.mesh().post_file(roster_.world_rank(member), roster_.number(), roster_.description(),
+                             std::move(copy));
   }
   return file;
 }
 
-FileDescriptor Group::receive_memory(int number) {
-  const int creator = world_rank(0);
+FileDescriptor Group::receive_memory() const {
   std::optional<Message> message =
-      mesh_.receive_file(creator, number, fmt::format("the creation of group {}", number));
-  if (!message) fail("connect", "rank {} left the job without creating group {}", creator, number);
-  if (message->bytes != name_ranks(world_ranks_)) {
-    fail("connect", "group {} has {} on rank {}, but {} on rank {}", number, message->bytes,
-         creator, name_ranks(world_ranks_), mesh_.rank());
-  }
-  if (!message->file) {
-    fail("connect", "rank {} has too many open files to join group {}", mesh_.rank(), number);
-  }
+      roster_.mesh().receive_file(roster_.world_rank(0), roster_.number(),
+                                  fmt::format("the creation of group {}", roster_.number()));
+  roster_.confirm(message ? std::optional(message->bytes) : std::nullopt);
+  if (!message || !message->file) refuse("receive", std::generic_category().message(EMFILE));
   return std::move(message->file);
 }
 
-void Group::ring(Doorbell& bell) const {
-  if (bell.ring()) last_woke_a_peer_ = Clock::now();
+// A member that is alone has no file, and uses ordinary memory.
+void Group::map(const FileDescriptor& file) {
+  void* address = mmap(nullptr, Layout::bytes(roster_.size()), PROT_READ | PROT_WRITE,
+                       file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, file.get(), 0);
+  const int result = address == MAP_FAILED ? -1 : 0;
+  file ? check(result, "map") : check_call(result, "connect", "allocate memory for a group");
+  memory_.reset(static_cast<std::byte*>(address));
 }
 
-bool Group::spin_until(const std::function<bool()>& is_ready) const {
-  const Clock::time_point end =
-      std::max(Clock::now() + kSpinTime, last_woke_a_peer_.load() + kWakeTime);
-  while (Clock::now() < end) {
-    if (is_ready()) return true;
-  }
-  return false;
+Pipe& Group::open_pipe(int from, int to) {
+  Pipe& pipe = layout().pipe(from, to);
+  auto is_open = is_pipe_open_[static_cast<size_t>(from) * roster_.size() + to];
+  if (is_open || roster_.size() == 1) return pipe;
+
+  auto* start = reinterpret_cast<std::byte*>(&pipe);
+  const size_t lead = (start - memory_.get()) % sysconf(_SC_PAGESIZE);
+  const int result = uninterrupted(
+      [&] { return madvise(start - lead, lead + sizeof(Pipe), MADV_POPULATE_WRITE); });
+  // Linux before 5.14 does not know the advice. EFAULT stands for the SIGBUS that was avoided.
+  if (result < 0 && errno != EINVAL) refuse("allocate", std::generic_category().message(ENOMEM));
+  is_open = true;
+  return pipe;
 }
 
-void Group::wait(std::string_view op, Doorbell& bell, const std::function<bool()>& is_ready,
-                 const std::function<bool(int)>& is_awaited) const {
-  if (is_ready() || spin_until(is_ready)) return;
-  const Clock::time_point deadline = Clock::now() + mesh_.timeout();
-  while (true) {
-    const uint32_t ticket = bell.listen();
-    // Bad news is read before the data and acted on after it, so that a peer which did its part
-    // and then went does not spoil the call.
-    const std::optional<std::string> failure = mesh_.failure();
-    const std::vector<int> departed = world_ranks_where(
-        [&](int member) { return mesh_.has_left(world_rank(member)) && is_awaited(member); });
-    const Clock::time_point now = Clock::now();
-    const std::vector<int> late =
-        now < deadline ? std::vector<int>() : world_ranks_where(is_awaited);
-    if (is_ready()) return;
-
-    if (failure) throw Error(*failure);
-    if (!departed.empty()) {
-      fail(op, "{} left the job without making the call that rank {} is in", name_ranks(departed),
-           mesh_.rank());
-    }
-    if (now >= deadline) {
-      fail(op, "{}{}", timed_out(mesh_.rank(), mesh_.timeout(), late), mesh_.roll_call());
-    }
-    bell.sleep(ticket, deadline - now);
-  }
+int Group::check(int result, std::string_view action) const {
+  if (result < 0) refuse(action, std::generic_category().message(errno));
+  return result;
 }
 
-std::vector<int> Group::world_ranks_where(const std::function<bool(int)>& holds) const {
-  std::vector<int> ranks;
-  for (int member = 0; member < size(); ++member) {
-    if (holds(member)) ranks.push_back(world_rank(member));
-  }
-  return ranks;
+void Group::refuse(std::string_view action, std::string_view cause) const {
+  fail("job",
+       "rank {} cannot {} the shared memory of group {}: {}. TARRY_TRANSPORT=gloo does without it",
+       roster_.mesh().rank(), action, roster_.number(), cause);
 }
 
 void Group::on_bad_news() noexcept {
   layout().step_bell().ring();
-  layout().member(rank_).exchange_bell.ring();
+  self().exchange_bell.ring();
+  self().network_bell.ring();
 }
 
 }  // namespace tarry::backend::shm

@@ -1,17 +1,15 @@
-// One member's view of a group: its shared memory, and how to wait for the other members.
+// The memory that the members of a group on one host share.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string_view>
 #include <vector>
 
-#include "backend/transport/mesh.h"
+#include "backend/transport/roster.h"
 #include "backend/transport/shm/layout.h"
 
 namespace tarry::backend::shm {
 
-// Ranks are numbered within the group, except in `world_ranks` and in errors.
+// Bad news from the mesh rings every bell on which this member may sleep.
 class Group final : Mesh::Listener {
  public:
   // The first member creates the memory and passes it to the others, who block until it has.
@@ -20,16 +18,11 @@ class Group final : Mesh::Listener {
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
 
-  int rank() const { return rank_; }
-  int size() const { return static_cast<int>(world_ranks_.size()); }
-  int world_rank(int rank) const { return world_ranks_[rank]; }
-  Layout layout() const { return {memory_.get(), world_ranks_.size()}; }
-
-  void ring(Doorbell& bell) const;
-  // Blocks until `is_ready`, which is tried again whenever `bell` rings. While it is not, throws if
-  // the job fails, a member for which `is_awaited` holds leaves, or the timeout passes.
-  void wait(std::string_view op, Doorbell& bell, const std::function<bool()>& is_ready,
-            const std::function<bool(int)>& is_awaited) const;
+  const Roster& roster() const { return roster_; }
+  Layout layout() const { return {memory_.get(), static_cast<size_t>(roster_.size())}; }
+  Member& self() const { return layout().member(roster_.rank()); }
+  // Allocates the pipe if this is its first use. For one thread at a time.
+  Pipe& open_pipe(int from, int to);
 
  private:
   struct Unmap {
@@ -37,17 +30,16 @@ class Group final : Mesh::Listener {
     void operator()(std::byte* memory) const;
   };
 
-  FileDescriptor create_memory(int number);
-  FileDescriptor receive_memory(int number);
-  bool spin_until(const std::function<bool()>& is_ready) const;
-  std::vector<int> world_ranks_where(const std::function<bool(int)>& holds) const;
+  FileDescriptor create_memory() const;
+  FileDescriptor receive_memory() const;
+  void map(const FileDescriptor& file);
+  int check(int result, std::string_view action) const;
+  [[noreturn]] void refuse(std::string_view action, std::string_view cause) const;
   void on_bad_news() noexcept override;
 
-  Mesh& mesh_;
-  std::vector<int> world_ranks_;
-  int rank_;
+  Roster roster_;
   std::unique_ptr<std::byte, Unmap> memory_;
-  mutable std::atomic<Clock::time_point> last_woke_a_peer_ = Clock::time_point();
+  std::vector<bool> is_pipe_open_;
 };
 
 }  // namespace tarry::backend::shm

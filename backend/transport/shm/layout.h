@@ -1,29 +1,22 @@
-// What lies in a group's shared memory. It starts as zeros, and a page exists only once it has been
-// touched, so slots and pipes cost as much as they are used.
+// What lies in a group's shared memory. It starts as zeros, and a pipe costs nothing until it is
+// used.
 #pragma once
 
-#include <tarry/scalar_type.h>
-
-#include "backend/transport/shm/doorbell.h"
+#include "backend/transport/doorbell.h"
+#include "backend/transport/matching.h"
 
 namespace tarry::backend::shm {
 
 inline constexpr int64_t kSlotBytes = 1 << 20;
 inline constexpr int64_t kPipeBytes = 1 << 20;
-inline constexpr size_t kMaxTransferDims = 64;
 
 static_assert(std::atomic<int64_t>::is_always_lock_free, "a lock would be private to a process");
 
 struct Member {
   Doorbell exchange_bell;
+  Doorbell network_bell;  // For its other collectives, while they wait for another host.
   alignas(kCacheLine) std::atomic<int64_t> steps_published;
   alignas(kCacheLine) std::byte slots[2][kSlotBytes];  // The members take turns at these.
-};
-
-struct TypeRecord {
-  ScalarType dtype;
-  size_t dims;
-  int64_t shape[kMaxTransferDims];
 };
 
 // Written by one side of a pipe. The counters run for the life of the group.
@@ -43,6 +36,7 @@ struct Pipe {
 // One Doorbell for the steps of collectives, then each Member, then a Pipe for each ordered pair.
 class Layout {
  public:
+  static size_t pipes_offset(size_t size) { return sizeof(Doorbell) + size * sizeof(Member); }
   static size_t bytes(size_t size) { return pipes_offset(size) + size * size * sizeof(Pipe); }
 
   Layout(std::byte* base, size_t size) : base_(base), size_(size) {}
@@ -56,8 +50,6 @@ class Layout {
   }
 
  private:
-  static size_t pipes_offset(size_t size) { return sizeof(Doorbell) + size * sizeof(Member); }
-
   std::byte* base_;
   size_t size_;
 };

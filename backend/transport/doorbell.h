@@ -10,7 +10,7 @@
 #include <climits>
 #include <cstdint>
 
-namespace tarry::backend::shm {
+namespace tarry::backend {
 
 inline constexpr size_t kCacheLine = 64;
 
@@ -41,4 +41,4 @@ class alignas(kCacheLine) Doorbell {
   std::atomic<uint32_t> state_;
 };
 
-}  // namespace tarry::backend::shm
+}  // namespace tarry::backend

@@ -88,6 +88,9 @@ Settings Settings::from_environment() {
   if (const auto mib = number("TARRY_OVERLAP_MIB", 0, kMaxCount)) {
     settings.overlap_bytes = int64_t{*mib} << 20;
   }
+  if (const auto kib = number("TARRY_BUCKET_KIB", 0, kMaxCount)) {
+    settings.bucket_bytes = int64_t{*kib} << 10;
+  }
   settings.tf32 = number("TARRY_TF32", 0, 1).value_or(0) == 1;
   settings.cache_folder = read_cache_folder();
   return settings;

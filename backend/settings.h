@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace tarry::backend {
@@ -13,9 +14,10 @@ struct Settings {
   int local_rank = 0;  // LOCAL_RANK
   std::string job;     // TARRY_JOB, or else MASTER_PORT: tells jobs on one host apart.
 
-  bool force_gloo = false;        // TARRY_TRANSPORT=gloo
-  bool check_call_sites = false;  // TARRY_CHECK_CALL_SITES
-  bool agreement = true;          // TARRY_AGREEMENT
+  bool force_gloo = false;              // TARRY_TRANSPORT=gloo
+  bool check_call_sites = false;        // TARRY_CHECK_CALL_SITES
+  std::optional<int64_t> bucket_bytes;  // TARRY_BUCKET_KIB
+  bool agreement = true;                // TARRY_AGREEMENT
 
   bool eager = false;                                            // TARRY_EAGER
   bool verify = false;                                           // TARRY_VERIFY

@@ -5,6 +5,7 @@
 #include "ir/passes/fuse_kernels.h"
 #include "ir/passes/fuse_reductions.h"
 #include "ir/passes/insert_copies.h"
+#include "ir/passes/launch_early.h"
 #include "ir/passes/plan_memory.h"
 #include "ir/passes/prefetch_gathers.h"
 #include "ir/passes/schedule.h"
@@ -21,7 +22,7 @@ struct Pass {
   void (*run)(Graph&, const CompileOptions&);
 };
 
-// Three passes keep values alive for longer, so they share the allowance for overlap.
+// Four passes keep values alive for longer, so they share the allowance for overlap.
 constexpr Pass kPasses[] = {
     {"simplify", true, [](Graph& graph, const CompileOptions&) { simplify(graph); }},
     {"fuse_kernels", true, [](Graph& graph, const CompileOptions&) { fuse_kernels(graph); }},
@@ -31,12 +32,16 @@ constexpr Pass kPasses[] = {
      }},
     {"bucket_collectives", true,
      [](Graph& graph, const CompileOptions& options) {
-       bucket_collectives(graph, {options.link.bucket_bytes(), options.overlap_bytes / 4});
+       bucket_collectives(graph, {options.bucket_bytes(), options.overlap_bytes / 4});
      }},
     {"unpin_buckets", true, [](Graph& graph, const CompileOptions&) { unpin_buckets(graph); }},
     {"prefetch_gathers", true,
      [](Graph& graph, const CompileOptions& options) {
-       prefetch_gathers(graph, {options.overlap_bytes / 2});
+       prefetch_gathers(graph, {options.overlap_bytes / 8 * 3});
+     }},
+    {"launch_early", true,
+     [](Graph& graph, const CompileOptions& options) {
+       launch_early(graph, {options.bucket_bytes() / 8, options.overlap_bytes / 8});
      }},
     {"schedule", true,
      [](Graph& graph, const CompileOptions& options) {

@@ -13,6 +13,9 @@ struct CompileOptions {
   Link link = {};
   // How far overlap may raise the peak of live bytes over that of program order.
   int64_t overlap_bytes = int64_t{128} << 20;
+  std::optional<int64_t> forced_bucket_bytes = {};  // In place of the size that suits the link.
+
+  int64_t bucket_bytes() const { return forced_bucket_bytes.value_or(link.bucket_bytes()); }
 };
 
 Plan compile(Graph graph, const CompileOptions& options = {});

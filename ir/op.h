@@ -13,7 +13,7 @@ enum class OpKind : uint8_t {
   kPointwise,   // A row of ops/pointwise.def; may be fused.
   kKernel,      // Any other computation.
   kCollective,  // The start of a collective. Only a wait may use its results.
-  kMarker,      // Orders other nodes and computes nothing: wait and fence.
+  kMarker,      // Orders other nodes and computes nothing: wait, fence and early.
 };
 
 enum OpTraits : uint8_t {

@@ -25,12 +25,14 @@ struct Block {
 };
 
 // Kernels run on the compute stream and collectives on their group's comm stream. The only edges
-// between the two are kSlot and kWait steps.
+// between the two are kSlot, kEarly and kWait steps.
 struct Step {
   enum class Kind : uint8_t {
     kKernel,
     // Whatever the ranks agree to launch here waits for all earlier steps of the compute stream.
     kSlot,
+    // Likewise for one bucket, if the ranks agree to launch it ahead of its slots.
+    kEarly,
     // The compute stream waits for the launches of one bucket.
     kWait,
     // A wait that no step follows. It stays pending on its buffers, for a later plan to honour.

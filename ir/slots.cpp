@@ -22,9 +22,11 @@ Slots::Slots(const Graph& graph)
     : slot_of(graph.nodes.size(), kNone), bucket_by_node(graph.nodes.size(), kNone) {
   std::map<CollectiveClass, int32_t> latest_bucket;
   std::vector<int32_t> bucket_of_value(graph.values.size(), kNone);
+  std::vector<std::pair<NodeId, int32_t>> markers;  // Each with the slot that follows it.
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
     if (node.is(ops::fence)) latest_bucket.clear();
+    if (node.is(ops::early)) markers.emplace_back(id, slots.size());
     if (node.is(ops::wait) && bucket_of_value[node.operands[0].value] != kNone) {
       bucket_by_node[id] = bucket_of_value[node.operands[0].value];
       buckets[bucket_by_node[id]].wait = id;
@@ -53,6 +55,17 @@ Slots::Slots(const Graph& graph)
       fail("verify", "slot {} is wanted, but there are only {}", slot.want, slots.size());
     }
   }
+  for (const auto& [id, run] : markers) add_marker(id, graph.nodes[id].attrs[0], run);
+}
+
+void Slots::add_marker(NodeId id, int64_t slot, int32_t run) {
+  if (slot < run || static_cast<size_t>(slot) >= slots.size()) {
+    fail("verify", "slot {} is marked early, but no such slot follows the marker", slot);
+  }
+  Bucket& bucket = buckets[bucket_by_node[id] = slots[slot].bucket];
+  if (bucket.early != kNone) fail("verify", "the bucket of slot {} is marked early twice", slot);
+  bucket.early = id;
+  bucket.run = run;
 }
 
 }  // namespace tarry::ir

@@ -3,6 +3,7 @@
 // Each collective leaves a slot, and slots never change order. The ranks may settle on launching a
 // collective at any slot of its window, so its operands are ready before the window and its wait
 // comes after it. That is why a plan never has to be compiled again, whatever its peers propose.
+// An early marker extends the windows of its bucket back to itself.
 #pragma once
 
 #include <compare>
@@ -45,6 +46,8 @@ struct Bucket {
   int32_t window_end = kNone;  // The latest of its members'.
   NodeId wait = kNone;
   bool is_flat = false;  // Its members, two or more, lie side by side in one buffer.
+  NodeId early = kNone;  // Its marker, if it has one.
+  int32_t run = kNone;   // The first slot after its marker.
 };
 
 struct Slots {
@@ -53,7 +56,9 @@ struct Slots {
 
   // The node before which a node's operands must be ready and its results must have memory.
   NodeId ready_point(NodeId node) const {
-    return slot_of[node] == kNone ? node : slots[slots[slot_of[node]].window_begin].node;
+    if (slot_of[node] == kNone) return node;
+    const NodeId early = bucket_of(node).early;
+    return early != kNone ? early : slots[slots[slot_of[node]].window_begin].node;
   }
 
   // The node after which a node has finished with its operands. A collective that works in place
@@ -62,13 +67,16 @@ struct Slots {
     return slot_of[node] == kNone || graph.nodes[node].op->has(kInPlace) ? node
                                                                          : bucket_of(node).wait;
   }
-  // Takes a start or a wait.
+  // Takes a start, a wait or an early marker.
   const Bucket& bucket_of(NodeId node) const { return buckets[bucket_by_node[node]]; }
 
   std::vector<Slot> slots;
   std::vector<Bucket> buckets;
   std::vector<int32_t> slot_of;  // By node; kNone unless it is a collective.
   std::vector<int32_t> bucket_by_node;
+
+ private:
+  void add_marker(NodeId id, int64_t slot, int32_t run);
 };
 
 }  // namespace tarry::ir

@@ -1,6 +1,7 @@
 #include "ir/verify.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/fail.h"
 #include "ir/fused_reduce.h"
@@ -211,6 +212,31 @@ void check_start(const Graph& graph, const Uses& uses, const Slots& slots, const
   });
 }
 
+// From a marker to the end of its bucket's window there must be one group's slots and no fence.
+void check_markers(const Graph& graph, const Slots& slots) {
+  std::vector<int32_t> stretches;  // By node. A marker counts as a slot of its bucket's group.
+  int group = kNone;
+  int32_t stretch = 0;
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.is(ops::fence)) group = kNone;
+    if (node.is_collective() || node.is(ops::early)) {
+      const Node& start = graph.nodes[slots.slots[slots.bucket_of(id).slots[0]].node];
+      const int own = start.is(ops::exchange) ? kNone : class_of(graph, start).group;
+      if (std::exchange(group, own) != own || own == kNone) ++stretch;
+    }
+    stretches.push_back(stretch);
+  }
+  for (const Bucket& bucket : slots.buckets) {
+    if (bucket.early == kNone) continue;
+    if (slots.slots[bucket.slots[0]].window_begin < bucket.run ||
+        stretches[bucket.early] != stretches[slots.slots[bucket.window_end].node]) {
+      fail(kWhere, "slot {} is marked early, but its run is not whole buckets of one group",
+           bucket.slots[0]);
+    }
+  }
+}
+
 }  // namespace
 
 void verify(const Graph& graph) {
@@ -218,6 +244,7 @@ void verify(const Graph& graph) {
   const Uses uses(graph);
   const Slots slots(graph);
   check_outputs(graph, uses);
+  check_markers(graph, slots);
   for (const Slot& slot : slots.slots) check_start(graph, uses, slots, slot);
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (graph.nodes[id].is(ops::wait)) check_wait(graph, uses, slots, id);

@@ -29,6 +29,8 @@ std::string encode(const Offer& offer) {
     added->set_descriptor_digest(entry.descriptor);
     added->set_want(entry.want);
     added->set_joins(entry.joins);
+    added->set_run(entry.run);
+    added->set_turn(entry.turn);
   }
   return message.SerializeAsString();
 }
@@ -40,7 +42,8 @@ Offer decode_offer(const std::string& bytes, int sender) {
   for (const wire::Offer::Entry& entry : message.entries()) {
     is_valid = is_valid && entry.want() >= 0 && entry.want() < message.entries_size() &&
                entry.joins() >= ir::kNone && entry.joins() < static_cast<int32_t>(offer.size());
-    offer.push_back({entry.descriptor_digest(), entry.want(), entry.joins()});
+    offer.push_back(
+        {entry.descriptor_digest(), entry.want(), entry.joins(), entry.run(), entry.turn()});
   }
   if (!is_valid) fail("agreement", "rank {} sent an offer that makes no sense", sender);
   return offer;
@@ -48,13 +51,26 @@ Offer decode_offer(const std::string& bytes, int sender) {
 
 }  // namespace
 
-Agreement::Agreement(ControlPlane& control, int group, std::vector<int> ranks)
-    : control_(control), group_(group), ranks_(std::move(ranks)) {}
+Agreement::Agreement(ControlPlane& control, int group, std::vector<int> ranks, Rules rules)
+    : control_(control), group_(group), ranks_(std::move(ranks)), peers_(ranks_), rules_(rules) {
+  std::erase(peers_, control.rank());
+  if (!rules_.consults_peers) peers_.clear();
+}
 
-void Agreement::post(Offer offer) {
+void Agreement::post(Offer offer, const SiteOf& site_of) {
   offer_ = std::move(offer);
+  for (size_t entry = 0; rules_.compares_lines && entry < offer_.size(); ++entry) {
+    offer_[entry].descriptor ^= digest_of_line(site_of(entry));
+  }
   summary_ = summary_of(offer_);
   send_to_peers(summary_);
+}
+
+// Addresses differ from one process to the next, but lines do not.
+uint64_t Agreement::digest_of_line(CallSite site) {
+  const auto [line, is_new] = lines_.try_emplace(site);
+  if (is_new) line->second = ir::digest_of(source_line(site)).low;
+  return line->second;
 }
 
 std::shared_ptr<const Settlement> Agreement::await(const Describe& describe) {
@@ -93,26 +109,22 @@ void Agreement::report_mismatch(size_t entry, const Describe& describe) {
     calls += fmt::format("\n  rank {} {}", ranks_[i],
                          called ? "called " + call.description() : "exited");
   }
-  fail("agreement", "the ranks disagree about collective {} of group {}:{}",
-       settled_ + static_cast<int64_t>(entry), group_, calls);
+  fail("agreement", "the ranks disagree about collective {} of group {}{}:{}",
+       settled_ + static_cast<int64_t>(entry), group_,
+       rules_.compares_lines ? ", or about its line (TARRY_CHECK_CALL_SITES)" : "", calls);
 }
 
 void Agreement::send_to_peers(const std::string& message) {
-  for (const int rank : ranks_) {
-    if (rank != control_.rank())
-      control_.post(rank, {group_, Channel::Purpose::kAgreement}, message);
-  }
+  for (const int peer : peers_)
+    control_.post(peer, {group_, Channel::Purpose::kAgreement}, message);
 }
 
 Agreement::Messages Agreement::receive_from_peers(const std::string& own) {
-  const std::string subject = fmt::format("collective {} of group {}", settled_, group_);
-  Messages messages;
-  for (const int rank : ranks_) {
-    messages.push_back(
-        rank == control_.rank()
-            ? own
-            : control_.receive(rank, {group_, Channel::Purpose::kAgreement}, subject));
-  }
+  Messages messages =
+      control_.receive_from_each(peers_, {group_, Channel::Purpose::kAgreement},
+                                 fmt::format("collective {} of group {}", settled_, group_));
+  const auto place = std::ranges::find(ranks_, control_.rank()) - ranks_.begin();
+  messages.insert(peers_.empty() ? messages.begin() : messages.begin() + place, own);
   return messages;
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "backend/runtime/offer.h"
+#include "backend/source_line.h"
 #include "backend/transport/control_plane.h"
 #include "ir/hash.h"
 
@@ -18,11 +19,18 @@ class Agreement {
   // Words for an entry of this rank's offer, such as "all_reduce(f32[2], sum) at train.cpp:7".
   using Describe = std::function<std::string(size_t entry)>;
 
+  using SiteOf = std::function<CallSite(size_t entry)>;
+
+  struct Rules {
+    bool consults_peers = true;   // False only to show what goes wrong without agreement.
+    bool compares_lines = false;  // Calls from different source lines are a mismatch.
+  };
+
   // `ranks` are the members' ranks in the world.
-  Agreement(ControlPlane& control, int group, std::vector<int> ranks);
+  Agreement(ControlPlane& control, int group, std::vector<int> ranks, Rules rules);
 
   // Opens a round. Does not block, so it can be called well before the offer's first slot.
-  void post(Offer offer);
+  void post(Offer offer, const SiteOf& site_of);
   // Blocks until the round is settled. On a mismatch, throws the same Error on every member.
   std::shared_ptr<const Settlement> await(const Describe& describe);
 
@@ -30,6 +38,7 @@ class Agreement {
   // One message from each member, this one's included. A member that has exited gives none.
   using Messages = std::vector<std::optional<std::string>>;
 
+  uint64_t digest_of_line(CallSite site);
   void send_to_peers(const std::string& message);
   Messages receive_from_peers(const std::string& own);
   Messages all_gather(const std::string& own);
@@ -40,6 +49,9 @@ class Agreement {
   ControlPlane& control_;
   const int group_;
   const std::vector<int> ranks_;
+  std::vector<int> peers_;
+  const Rules rules_;
+  std::map<CallSite, uint64_t> lines_;
 
   Offer offer_;
   std::string summary_;

@@ -1,6 +1,7 @@
 #include "backend/runtime/executable.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/runtime/collective_call.h"
 #include "ir/hash.h"
@@ -63,6 +64,23 @@ void write_offers(Executable& executable) {
   }
 }
 
+void list_early_launches(Executable& executable) {
+  const ir::Slots& slots = executable.plan.slots;
+  int32_t run = ir::kNone;
+  int32_t turn = 0;
+  for (const ir::Step& step : executable.plan.steps) {
+    if (step.kind != ir::Step::Kind::kEarly) continue;
+    const ir::Bucket& bucket = slots.bucket_of(step.node);
+    turn = std::exchange(run, bucket.run) == bucket.run ? turn + 1 : 0;
+    for (const int32_t slot : bucket.slots) {
+      const auto [group, entry] = executable.places[slot];
+      OfferEntry& offered = executable.groups[group].offer[entry];
+      offered.run = executable.places[run].entry;
+      offered.turn = turn;
+    }
+  }
+}
+
 }  // namespace
 
 Executable::Executable(ir::Plan compiled, Device& target)
@@ -81,6 +99,7 @@ Executable::Executable(ir::Plan compiled, Device& target)
   prepare_nodes(*this);
   number_slots(*this);
   write_offers(*this);
+  list_early_launches(*this);
 }
 
 std::string Executable::descriptor(int32_t slot) const {

@@ -27,7 +27,8 @@ class FaultTracker {
   FaultPtr fault_of(ir::ValueId value);
 
   // The user's call that recorded the node.
-  std::string line_of(const ir::Node& node) const { return source_line(calls_[node.origin].site); }
+  CallSite site_of(const ir::Node& node) const { return calls_[node.origin].site; }
+  std::string line_of(const ir::Node& node) const { return source_line(site_of(node)); }
   std::string_view name_of(const ir::Node& node) const {
     return calls_[node.origin].name != nullptr ? calls_[node.origin].name : node.op->name;
   }

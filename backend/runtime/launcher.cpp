@@ -8,10 +8,11 @@
 
 namespace tarry::backend {
 
-void Launcher::add_group(ControlPlane& control, int id, const std::vector<int>& ranks) {
+void Launcher::add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
+                         Agreement::Rules rules) {
   const std::lock_guard lock(mutex_);
   control_ = &control;
-  agreements_.try_emplace(id, control, id, ranks);
+  agreements_.try_emplace(id, control, id, ranks, rules);
 }
 
 void Launcher::connect(int id, Device& device, std::unique_ptr<Communicator> communicator) {

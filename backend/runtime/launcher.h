@@ -18,7 +18,8 @@ class Launcher {
   explicit Launcher(Progress& progress) : progress_(progress) {}
 
   // Any thread. All groups share one control plane, which must outlive this.
-  void add_group(ControlPlane& control, int id, const std::vector<int>& ranks);
+  void add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
+                 Agreement::Rules rules);
   // Any thread. Comes before the group's first collective on that device.
   void connect(int id, Device& device, std::unique_ptr<Communicator> communicator);
 

@@ -1,6 +1,7 @@
 #include "backend/runtime/offer.h"
 
 #include <algorithm>
+#include <set>
 
 namespace tarry::backend {
 namespace {
@@ -11,6 +12,20 @@ size_t shortest(const std::vector<Offer>& offers) {
   return length;
 }
 
+std::vector<bool> find_early(const std::vector<Offer>& offers, size_t count) {
+  std::set<int32_t> refused = {ir::kNone};
+  for (const Offer& offer : offers) {
+    for (size_t y = 0; y < offer.size(); ++y) {
+      if (y < count && offer[y] == offers[0][y]) continue;
+      refused.insert(offer[y].run);
+      if (y < count) refused.insert(offers[0][y].run);
+    }
+  }
+  std::vector<bool> is_early(count);
+  for (size_t y = 0; y < count; ++y) is_early[y] = !refused.contains(offers[0][y].run);
+  return is_early;
+}
+
 }  // namespace
 
 Offer remainder(const Offer& offer, size_t settled) {
@@ -19,6 +34,8 @@ Offer remainder(const Offer& offer, size_t settled) {
   for (OfferEntry& entry : rest) {
     entry.want = std::max(entry.want - shift, 0);
     entry.joins = std::max(entry.joins - shift, ir::kNone);
+    entry.run = std::max(entry.run - shift, ir::kNone);
+    if (entry.run == ir::kNone) entry.turn = 0;
   }
   return rest;
 }
@@ -36,9 +53,11 @@ std::optional<size_t> first_mismatch(const std::vector<Offer>& offers) {
 
 Settlement settle(const std::vector<Offer>& offers) {
   Settlement settlement{shortest(offers), {}};
+  settlement.is_early = find_early(offers, settlement.count);
   std::vector<AgreedLaunch>& launches = settlement.launches;
   std::vector<size_t> launch_of(settlement.count);
   for (int32_t y = 0; static_cast<size_t>(y) < settlement.count; ++y) {
+    if (settlement.is_early[y]) continue;
     int32_t lowest = offers[0][y].want;
     int32_t highest = lowest;
     int32_t joins = offers[0][y].joins;
@@ -48,7 +67,8 @@ Settlement settle(const std::vector<Offer>& offers) {
       if (offer[y].joins != joins) joins = ir::kNone;
     }
     const int32_t slot = std::clamp(y, lowest, highest);
-    const bool fuses = joins != ir::kNone && launches[launch_of[joins]].slot == slot;
+    const bool fuses = joins != ir::kNone && !settlement.is_early[joins] &&
+                       launches[launch_of[joins]].slot == slot;
     launch_of[y] = fuses ? launch_of[joins] : launches.size();
     if (!fuses) launches.push_back({slot, {}});
     launches[launch_of[y]].members.push_back(y);

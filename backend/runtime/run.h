@@ -4,6 +4,7 @@
 #include "backend/runtime/buffer.h"
 #include "backend/runtime/fault_tracker.h"
 #include "backend/runtime/lane.h"
+#include "backend/runtime/trace.h"
 
 namespace tarry::backend {
 
@@ -13,6 +14,7 @@ struct Bindings {
   std::vector<Scalar> scalars = {};
   std::vector<Call> calls = {};              // By node, as recorded.
   std::vector<OutcomePtr> collectives = {};  // By slot: published when each has finished.
+  std::shared_ptr<Trace> trace = nullptr;    // Filled in, if given.
 };
 
 // What the streams need for as long as they work on the run. It holds no Buffer, so that memory
@@ -53,6 +55,7 @@ struct Submission {
   std::shared_ptr<Run> run;
   std::vector<BufferPtr> inputs;
   std::vector<BufferPtr> outputs;
+  std::shared_ptr<Trace> trace;
 };
 
 }  // namespace tarry::backend

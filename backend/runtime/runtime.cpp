@@ -13,9 +13,10 @@ Lane& Runtime::add_lane(std::shared_ptr<Device> device, const ir::CompileOptions
   return lanes_.emplace_back(std::move(device), options);
 }
 
-void Runtime::add_group(ControlPlane& control, int id, const std::vector<int>& ranks) {
+void Runtime::add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
+                        Agreement::Rules rules) {
   control_ = &control;
-  launcher_.add_group(control, id, ranks);
+  launcher_.add_group(control, id, ranks, rules);
 }
 
 void Runtime::connect(int id, Lane& lane, std::unique_ptr<Communicator> communicator) {
@@ -42,12 +43,15 @@ BufferPtr Runtime::upload(Lane& lane, const std::byte* data, int64_t bytes) {
 std::vector<BufferPtr> Runtime::submit(Lane& lane, const ir::Graph& graph, Bindings&& bindings,
                                        bool will_block) {
   auto executable = lane.cache.find_or_compile(graph, [&] { return compile(lane, graph); });
+  if (bindings.trace) *bindings.trace = {executable, bindings.calls, {}};
   auto run = std::make_shared<Run>(std::move(executable), bindings, progress_);
   std::vector<BufferPtr> outputs(graph.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     outputs[i] = std::make_shared<Buffer>(Buffer{run->outcome_of_output(i)});
   }
-  submitter_.submit({&lane, std::move(run), std::move(bindings.inputs), outputs}, will_block);
+  submitter_.submit(
+      {&lane, std::move(run), std::move(bindings.inputs), outputs, std::move(bindings.trace)},
+      will_block);
   return outputs;
 }
 

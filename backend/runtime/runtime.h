@@ -25,7 +25,8 @@ class Runtime {
                                 bool will_block = false);
   // Both come before a group's first collective on a lane. All groups share one control plane,
   // which must outlive the runtime.
-  void add_group(ControlPlane& control, int id, const std::vector<int>& ranks);
+  void add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
+                 Agreement::Rules rules = {});
   void connect(int id, Lane& lane, std::unique_ptr<Communicator> communicator);
   int64_t peak_bytes() const;
 

@@ -28,6 +28,7 @@ class Walk {
         run_(std::move(submission.run)),
         inputs_(std::move(submission.inputs)),
         outputs_(std::move(submission.outputs)),
+        trace_(std::move(submission.trace)),
         executable_(run_->executable()),
         plan_(executable_.plan),
         compute_(compute),
@@ -65,7 +66,10 @@ class Walk {
   void take(const ir::Step& step) {
     switch (step.kind) {
       case ir::Step::Kind::kKernel: return launch_kernel(step.node);
-      case ir::Step::Kind::kSlot: return reach_slot(plan_.slots.slot_of[step.node]);
+      case ir::Step::Kind::kSlot:
+        return communicate(plan_.slots.slot_of[step.node], &Walk::launch_at);
+      case ir::Step::Kind::kEarly:
+        return communicate(plan_.slots.bucket_of(step.node).slots[0], &Walk::launch_early);
       case ir::Step::Kind::kWait: return wait(step.node);
       case ir::Step::Kind::kPendingWait: return leave_pending(step.node);
       case ir::Step::Kind::kPublish:
@@ -144,21 +148,37 @@ class Walk {
   void post_offer(size_t group) {
     const Executable::GroupSlots& mine = executable_.groups[group];
     if (rounds_[group].end == mine.offer.size() || context_.launcher.failure()) return;
-    context_.launcher.agreement(mine.group).post(remainder(mine.offer, rounds_[group].end));
+    const size_t begin = rounds_[group].end;
+    context_.launcher.agreement(mine.group).post(remainder(mine.offer, begin), [&](size_t entry) {
+      return run_->faults().site_of(executable_.start_of(mine.slots[begin + entry]));
+    });
   }
 
-  void reach_slot(int32_t slot) {
+  void communicate(int32_t slot, void (Walk::*action)(int32_t)) {
     try {
-      if (!context_.launcher.failure()) launch_at(slot);
+      if (!context_.launcher.failure()) (this->*action)(slot);
     } catch (const std::exception& error) {
       compute_.commit();
       context_.launcher.abort(error.what(), *run_, slot);
     }
   }
 
-  void launch_at(int32_t slot) {
+  // No slot lies between a marker and its run, so the round that is due there can be run here.
+  void launch_early(int32_t slot) {
+    const ir::Bucket& bucket = plan_.slots.buckets[plan_.slots.slots[slot].bucket];
     const auto [group, entry] = executable_.places[slot];
-    if (group == kNone) return launch({slot}, slot);
+    const Rounds& rounds = rounds_[group];
+    if (static_cast<size_t>(executable_.places[bucket.run].entry) == rounds.end) run_round(group);
+    if (static_cast<size_t>(entry) >= rounds.end) return;
+    if (!rounds.settlement->is_early[entry - rounds.begin]) return;
+    launch(bucket.slots, bucket.early);
+    ++context_.counters.early_launches;
+  }
+
+  void launch_at(int32_t slot) {
+    const ir::NodeId point = plan_.slots.slots[slot].node;
+    const auto [group, entry] = executable_.places[slot];
+    if (group == kNone) return launch({slot}, point);
     Rounds& rounds = rounds_[group];
     if (static_cast<size_t>(entry) == rounds.end) run_round(group);
     const std::vector<AgreedLaunch>& launches = rounds.settlement->launches;
@@ -168,7 +188,7 @@ class Walk {
       std::vector<int32_t> members = next.members;
       for (int32_t& member : members)
         member = executable_.groups[group].slots[rounds.begin + member];
-      launch(members, slot);
+      launch(members, point);
     }
   }
 
@@ -183,15 +203,16 @@ class Walk {
     });
     ++context_.counters.rounds;
     log(LogLevel::kDebug, [&] {
-      return fmt::format("round on group {}: {} of {} collectives settled, in {} launches",
-                         mine.group, settlement->count, mine.offer.size() - begin,
-                         settlement->launches.size());
+      return fmt::format(
+          "round on group {}: {} of {} collectives settled, {} early and the rest in {} launches",
+          mine.group, settlement->count, mine.offer.size() - begin,
+          std::ranges::count(settlement->is_early, true), settlement->launches.size());
     });
     rounds_[group] = {begin, begin + settlement->count, settlement, 0};
     post_offer(group);
   }
 
-  void launch(const std::vector<int32_t>& members, int32_t slot) {
+  void launch(const std::vector<int32_t>& members, ir::NodeId point) {
     for (const int32_t member : members) {
       const ir::Node& start = executable_.start_of(member);
       if (has_memory(start)) continue;
@@ -200,8 +221,8 @@ class Walk {
     }
     EventPtr ready = compute_.record();
     compute_.commit();
-    const Launched launched =
-        context_.launcher.launch(run_, members, plan_.slots.slots[slot].node, std::move(ready));
+    const Launched launched = context_.launcher.launch(run_, members, point, std::move(ready));
+    if (trace_) trace_->launches.push_back({point, members});
     ++context_.counters.launches;
     for (const int32_t member : members) launched_[member] = launched;
   }
@@ -248,6 +269,7 @@ class Walk {
   const std::shared_ptr<Run> run_;
   std::vector<BufferPtr> inputs_;
   std::vector<BufferPtr> outputs_;
+  const std::shared_ptr<Trace> trace_;
   const Executable& executable_;
   const ir::Plan& plan_;
   Stream& compute_;

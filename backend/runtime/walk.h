@@ -9,6 +9,7 @@ struct Counters {
   std::atomic<int64_t> plans_compiled = 0;
   std::atomic<int64_t> kernels = 0;
   std::atomic<int64_t> launches = 0;
+  std::atomic<int64_t> early_launches = 0;
   std::atomic<int64_t> waits = 0;
   std::atomic<int64_t> rounds = 0;
 };

@@ -7,6 +7,7 @@
 
 #include "core/record/call.h"
 #include "core/record/engine.h"
+#include "core/record/sync_guard.h"
 #include "ir/fail.h"
 
 namespace tarry::distributed {
@@ -90,6 +91,7 @@ bool is_initialized() { return Registry::get().size() > 0; }
 ProcessGroup init_process_group() {
   TARRY_CALL("init_process_group");
   if (!is_initialized()) {
+    core::check_may_block("the other ranks");
     std::vector<int> ranks(core::Engine::get().settings().world_size);
     std::iota(ranks.begin(), ranks.end(), 0);
     Registry::get().add(std::move(ranks));
@@ -108,6 +110,10 @@ ProcessGroup new_group(std::vector<int> ranks) {
   }
   expect_same_on_all_ranks(ranks, world_size);
   return ProcessGroup(Registry::get().add(std::move(ranks)));
+}
+
+void abort(const std::string& reason) {
+  if (is_initialized()) core::Engine::get().give_up("gave up: " + reason);
 }
 
 }  // namespace tarry::distributed

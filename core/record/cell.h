@@ -14,13 +14,13 @@ struct Cell {
   ir::Type type;
   backend::BufferPtr buffer = nullptr;  // Null until its tape is flushed.
 
-  // The tape that computes it, or that last took it as an input, and its number there.
+  // The tape that computes it, or the first that has it as an input, and its number there.
   Tape* tape = nullptr;
   ir::ValueId value = ir::kNone;
 
-  // The tape that made it, or that last counted its bytes. Never followed.
-  const Tape* counted_by = nullptr;
-  bool was_read = false;  // The host knows it to be ready.
+  const Tape* maker = nullptr;  // Never followed. Null for data from the host.
+  bool was_counted = false;     // Among the foreign bytes of some other tape.
+  bool was_read = false;        // The host knows it to be ready.
 };
 using CellPtr = std::shared_ptr<Cell>;
 

@@ -1,7 +1,9 @@
 #include "core/record/collective.h"
 
 #include "core/record/batch.h"
+#include "core/record/call.h"
 #include "core/record/recorder.h"
+#include "ir/ops/ops.h"
 
 namespace tarry::core {
 namespace {
@@ -10,7 +12,7 @@ void flush_for(Ticket& ticket, bool will_block) {
   Engine& engine = Engine::get();
   const Engine::Lock lock = engine.lock();
   if (ticket.tape != nullptr) engine.flush(*ticket.tape, "a collective's end");
-  if (will_block) ++engine.counted().host_blocks;
+  if (will_block) engine.announce_block("a collective's end");
 }
 
 }  // namespace
@@ -27,6 +29,8 @@ Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
   for (const CellPtr& cell : recorder.tape().add_wait(types, issued.ticket)) {
     issued.results.push_back(whole_array(cell, cell->type.shape, recorder.device()));
   }
+  recorder.engine().itinerary().recorded(current_call, attrs.group, &op == &ir::ops::exchange,
+                                         {issued.ticket, &issued.ticket->outcome});
   ++recorder.engine().counted().collectives;
   std::move(recorder).finish();
   return issued;

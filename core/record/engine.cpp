@@ -4,15 +4,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <utility>
+
+#include <tarry/sync_guard.h>
 
 #include "backend/cpu/cpu_device.h"
 #include "backend/runtime/log.h"
 #include "backend/transport/host_communicator.h"
 #include "core/record/batch.h"
 #include "core/record/call.h"
+#include "core/record/sync_guard.h"
 #include "ir/fail.h"
 
 namespace tarry::core {
@@ -23,22 +25,6 @@ using backend::LogLevel;
 // By DeviceType, each made on first use.
 [[gnu::tls_model("initial-exec")]] thread_local std::array<Tape*, 2> own_tapes = {};
 
-// Set by an exit that is going well so far.
-Engine* exiting = nullptr;
-
-// An error that nobody has seen must not end in success, and there is no caller left to throw to.
-template <typename Step>
-void run_at_exit(int status, Step step) {
-  try {
-    step();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "tarry: at exit: %s\n", error.what());
-    if (status != 0) return;
-    std::fflush(nullptr);
-    std::_Exit(EXIT_FAILURE);
-  }
-}
-
 }  // namespace
 
 // Flushes a thread's tapes when the thread ends, since other threads may hold its values.
@@ -46,6 +32,7 @@ struct Engine::TapeOwner {
   ~TapeOwner() {
     Engine& engine = Engine::get();
     if (getpid() != engine.process_) return;
+    const SyncGuard end_is_expected(SyncGuard::kAll);
     try {
       close_own_batch();
       const Lock lock = engine.lock();
@@ -74,7 +61,8 @@ Engine& Engine::get() {
 ir::CompileOptions Engine::compile_options() const {
   return {.optimize = !settings_.eager,
           .verify = settings_.verify,
-          .overlap_bytes = settings_.overlap_bytes};
+          .overlap_bytes = settings_.overlap_bytes,
+          .forced_bucket_bytes = settings_.bucket_bytes};
 }
 
 Tape& Engine::tape(DeviceType device) {
@@ -88,6 +76,7 @@ Tape& Engine::tape(DeviceType device) {
 
 void Engine::flush(Tape& tape, std::string_view cause, const Cell* read, bool will_block) {
   if (tape.empty()) return;
+  check_may_flush(cause);
   backend::log(LogLevel::kInfo, [&] {
     std::string text = fmt::format("flush of {} nodes for {}", tape.size(), cause);
     if (current_call.name == nullptr) return text;
@@ -95,7 +84,15 @@ void Engine::flush(Tape& tape, std::string_view cause, const Cell* read, bool wi
                        backend::source_line(current_call.site));
   });
   const auto nodes = static_cast<int64_t>(tape.size());
-  tape.flush(runtime_, read, will_block);
+  const auto is_captured = [&](const Flushes* each) { return each->thread == tape.owner(); };
+  const auto trace =
+      std::ranges::any_of(captures_, is_captured) ? std::make_shared<backend::Trace>() : nullptr;
+  if (tape.holds_collective()) itinerary_->flushed();
+  tape.flush(runtime_, read, will_block, trace);
+  for (Flushes* each : captures_) {
+    if (is_captured(each)) each->list.push_back({cause, current_call, trace});
+  }
+  handover_.tape_flushed();
   counted_.ops += nodes;
   ++counted_.flushes;
 }
@@ -113,11 +110,23 @@ void Engine::flush_collectives_elsewhere(const Tape& tape) {
   }
 }
 
+void Engine::await_owner(Lock& held, const Cell& cell) {
+  check_may_flush("a use on another thread");
+  handover_.await_flush(held, cell);
+}
+
+void Engine::announce_block(std::string_view cause) {
+  check_may_block(cause);
+  ++counted_.host_blocks;
+}
+
 void Engine::flush_own(std::string_view cause) {
   Lock held = lock();
   const auto is_empty = [](const Tape* own) { return own == nullptr || own->empty(); };
   if (std::all_of(own_tapes.begin(), own_tapes.end(), is_empty)) return;
+  check_may_flush(cause);
   held.unlock();
+  const Handover::Busy busy(handover_);
   runtime_.throttle();
   held.lock();
   flush_own_now(cause);
@@ -126,7 +135,7 @@ void Engine::flush_own(std::string_view cause) {
 void Engine::synchronize() {
   Lock held = lock();
   flush_own_now("a wait for all work", true);
-  ++counted_.host_blocks;
+  announce_block("all work to finish");
   held.unlock();
   runtime_.synchronize();
 }
@@ -135,6 +144,7 @@ void Engine::finish_recording(const Tape& tape, Lock held) {
   const bool is_full = tape.is_full();
   held.unlock();
   if (settings_.eager) {
+    const SyncGuard not_the_programs_doing(SyncGuard::kAll);
     synchronize();
   } else if (is_full) {
     flush_own("a full tape");
@@ -149,6 +159,7 @@ Stats Engine::stats() {
   stats.plans_compiled = counters.plans_compiled;
   stats.kernels = counters.kernels;
   stats.launches = counters.launches;
+  stats.early_launches = counters.early_launches;
   stats.waits = counters.waits;
   stats.rounds = counters.rounds;
   stats.peak_bytes = runtime_.peak_bytes();
@@ -158,6 +169,8 @@ Stats Engine::stats() {
 backend::Job& Engine::job() {
   std::call_once(joined_, [&] {
     job_ = backend::join_job(settings_);
+    job_->control().set_witness(itinerary_);
+    if (settings_.world_size > 1) handle_terminate();
     const Lock held = lock();
     lane(kCPU).options.link = job_->link();
   });
@@ -167,7 +180,8 @@ backend::Job& Engine::job() {
 void Engine::add_group(int id, const std::vector<int>& ranks) {
   auto communicator = backend::make_host_communicator(job().connect(id, ranks));
   const Lock held = lock();
-  runtime_.add_group(job_->control(), id, ranks);
+  runtime_.add_group(job_->control(), id, ranks, {settings_.agreement, settings_.check_call_sites});
+  itinerary_->add_group(id, ranks);
   runtime_.connect(id, lane(kCPU), std::move(communicator));
   groups_.emplace(id, ranks);
   if (gpu_) connect_gpu(id);
@@ -195,58 +209,6 @@ void Engine::open_gpu(DeviceIndex index) {
     fail(call_name(), "cannot use cuda:{}: a process drives one GPU, and this one has cuda:{}",
          index, gpu_index());
   }
-}
-
-void Engine::finish_work() {
-  close_batch();
-  {
-    const Lock held = lock();
-    for (Tape& each : tapes_) flush(each, "exit");
-  }
-  runtime_.synchronize();
-}
-
-void Engine::leave_job() {
-  if (!job_) return;
-  job_->control().leave();
-  if (runtime_.job_failure()) runtime_.progress().report_unseen_faults();
-}
-
-void Engine::at_exit(int status, void* engine) {
-  Engine& self = *static_cast<Engine*>(engine);
-  if (getpid() != self.process_) return;
-  if (status == 0) exiting = &self;
-  run_at_exit(status, [&] {
-    // A rank that has given up must not wait for its peers, nor be told of its own failure.
-    if (status != 0 && self.job_) {
-      self.job_->control().fail(
-          fmt::format("[job] rank {} exited with status {}", self.settings_.rank, status));
-      self.runtime_.progress().supersede(*self.runtime_.job_failure());
-    }
-    self.finish_work();
-  });
-}
-
-// CUDA's own exit handlers end its use, and NCCL must be shut down on all ranks together. So with a
-// GPU, this rank's part in the job ends here and not at unloading.
-void Engine::before_cuda_exits(int status, void* engine) {
-  static bool has_run = false;
-  Engine& self = *static_cast<Engine*>(engine);
-  if (getpid() != self.process_ || !self.gpu_ || std::exchange(has_run, true)) return;
-  at_exit(status, engine);
-  run_at_exit(status, [&] {
-    if (status == 0) self.leave_job();
-    self.gpu_->shut_down(self.runtime_.job_failure() != nullptr);
-  });
-}
-
-// The program's static objects may issue collectives as they are destroyed, and are gone only now.
-void Engine::at_unload() {
-  if (exiting == nullptr) return;
-  run_at_exit(0, [] {
-    exiting->finish_work();
-    exiting->leave_job();
-  });
 }
 
 }  // namespace tarry::core

@@ -8,6 +8,9 @@
 
 #include "backend/gpu.h"
 #include "backend/transport/job.h"
+#include "core/record/capture.h"
+#include "core/record/handover.h"
+#include "core/record/itinerary.h"
 #include "core/record/tape.h"
 
 namespace tarry::core {
@@ -25,6 +28,8 @@ class Engine {
   Lock lock() { return Lock(mutex_); }
   const backend::Settings& settings() const { return settings_; }
   backend::Runtime& runtime() { return runtime_; }
+  Itinerary& itinerary() { return *itinerary_; }
+  Handover& handover() { return handover_; }
 
   // The GPU must have been opened for these.
   backend::Lane& lane(DeviceType device) { return *lanes_[static_cast<size_t>(device)]; }
@@ -37,7 +42,13 @@ class Engine {
   void flush_own_now(std::string_view cause, bool will_block = false);
   // Slots must reach the submitter in the order of their calls, so only one tape may hold any.
   void flush_collectives_elsewhere(const Tape& tape);
+  // Comes before this thread needs a value that is pending on another's tape. It may let go of the
+  // lock to wait for that thread's own flush.
+  void await_owner(Lock& held, const Cell& cell);
+  // Comes before each wait for submitted work.
+  void announce_block(std::string_view cause);
   Stats& counted() { return counted_; }
+  std::vector<Flushes*>& captures() { return captures_; }
 
   // These must be called without it.
   // Flushes the calling thread's tapes, once fewer than two plans are outstanding.
@@ -47,6 +58,8 @@ class Engine {
   // Meets the other ranks on the first call.
   backend::Job& job();
   void add_group(int id, const std::vector<int>& ranks);
+  // Fails the job with "rank 1 " and `words`. This rank is not told of it again at exit.
+  void give_up(const std::string& words);
   // Binds the process to a GPU on the first call: by default, the one for its local rank. Throws if
   // there is none, naming what is missing, or if `index` is another's.
   void open_gpu(DeviceIndex index = -1);
@@ -60,8 +73,12 @@ class Engine {
   Engine();
   ir::CompileOptions compile_options() const;
   void connect_gpu(int group);
+
+  // In exit.cpp.
+  void handle_terminate();
   void finish_work();
   void leave_job();
+  [[noreturn]] static void at_terminate();
   static void at_exit(int status, void* engine);
   static void before_cuda_exits(int status, void* engine);
   [[gnu::destructor]] static void at_unload();
@@ -71,11 +88,14 @@ class Engine {
   std::mutex mutex_;
   std::list<Tape> tapes_;
   Stats counted_;  // What the runtime does not count.
+  std::vector<Flushes*> captures_;
+  Handover handover_;
   std::once_flag joined_;
   std::unique_ptr<backend::Job> job_;
   std::map<int, std::vector<int>> groups_;  // Those that this rank is in, with their ranks.
   std::shared_ptr<backend::Gpu> gpu_;
   backend::Runtime runtime_;
+  const std::shared_ptr<Itinerary> itinerary_ = std::make_shared<Itinerary>(runtime_.progress());
   std::array<backend::Lane*, 2> lanes_ = {};  // By DeviceType.
 };
 

@@ -27,10 +27,15 @@ CellPtr ready_value(const Storage& storage) {
   Engine& engine = Engine::get();
   Engine::Lock lock = engine.lock();
   CellPtr cell = storage.cell;
+  if (!cell->buffer && cell->tape->owner() != std::this_thread::get_id()) {
+    engine.await_owner(lock, *cell);
+  }
   if (!cell->buffer) engine.flush(*cell->tape, "a read", cell.get(), true);
   if (has_transfers) engine.flush_own_now("a read after a send or receive");
-  if (!std::exchange(cell->was_read, true)) ++engine.counted().host_blocks;
+  if (!cell->was_read) engine.announce_block("a read");
+  cell->was_read = true;
   lock.unlock();
+  const Handover::Busy busy(engine.handover());
   engine.runtime().progress().await(*cell->buffer->outcome);
   return cell;
 }
@@ -208,6 +213,7 @@ std::byte* escape(const Array& array) {
 void begin_backward(DeviceType device) {
   Engine& engine = Engine::get();
   Engine::Lock lock = engine.lock();
+  engine.handover().become_trainer();
   Tape& tape = engine.tape(device);
   if (tape.holds_backward()) {
     lock.unlock();

@@ -30,7 +30,13 @@ Recorder::Recorder(ArrayRef<Argument> arguments, DeviceType fallback)
     : device_(common_device(arguments, fallback)),
       engine_(engine_after_receives(arguments)),
       lock_(engine_.lock()),
-      tape_(engine_.tape(device_)) {}
+      tape_(engine_.tape(device_)) {
+  for (const Argument& argument : arguments) {
+    if (argument.array == nullptr || !is_pending_elsewhere(argument.array->storage->cell)) continue;
+    const CellPtr cell = argument.array->storage->cell;  // The storage may move on meanwhile.
+    engine_.await_owner(lock_, *cell);
+  }
+}
 
 ir::Node& Recorder::append(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
                            ArrayRef<ir::Type> declared, std::vector<ir::Type>& types) {
@@ -89,7 +95,7 @@ ir::Operand Recorder::operand(const Array& array, bool must_be_whole) {
     return tape_.operand(dense_value(array), array.sizes, ir::dense_strides(array.sizes), 0);
   }
   const CellPtr& cell = array.storage->cell;
-  if (!cell->buffer && cell->tape != &tape_) engine_.flush(*cell->tape, "a use on another thread");
+  if (is_pending_elsewhere(cell)) engine_.flush(*cell->tape, "a use on another thread");
   return tape_.operand(cell, array.sizes, array.strides, array.offset);
 }
 

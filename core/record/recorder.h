@@ -30,6 +30,9 @@ class Recorder {
   void finish() && { engine_.finish_recording(tape_, std::move(lock_)); }
 
  private:
+  bool is_pending_elsewhere(const CellPtr& cell) const {
+    return cell && !cell->buffer && cell->tape != &tape_;
+  }
   ir::Operand operand(const Array& array, bool must_be_whole);
   CellPtr copy_from_host(const Array& array, const DimVector& sizes);
 

@@ -14,13 +14,7 @@ ir::Operand Tape::scalar(Scalar value) {
 
 ir::Operand Tape::operand(const CellPtr& cell, const DimVector& sizes, const DimVector& strides,
                           int64_t offset) {
-  if (cell->tape != this) {
-    cell->value = add_value(cell->type, cell);
-    cell->tape = this;
-    graph_.inputs.push_back({cell->value});
-    if (std::exchange(cell->counted_by, this) != this) foreign_bytes_ += cell->type.bytes();
-  }
-  ir::Operand operand{cell->value};
+  ir::Operand operand{cell->tape == this ? cell->value : value_of(cell)};
   if (sizes == cell->type.shape && ir::is_dense(sizes, strides)) return operand;
   operand.view = static_cast<int32_t>(graph_.views.size());
   graph_.views.push_back({sizes, strides});
@@ -28,6 +22,25 @@ ir::Operand Tape::operand(const CellPtr& cell, const DimVector& sizes, const Dim
   const int64_t extent = ir::extent(sizes, strides);
   if (extent > 0 && extent < cell->type.numel()) operand.scalar = scalar(offset).scalar;
   return operand;
+}
+
+// A value is one input however other threads use it meanwhile, or the graph would depend on them.
+ir::ValueId Tape::value_of(const CellPtr& cell) {
+  if (!shared_inputs_.empty()) {
+    if (const auto known = shared_inputs_.find(cell.get()); known != shared_inputs_.end()) {
+      return known->second;
+    }
+  }
+  if (cell->tape != nullptr) return shared_inputs_[cell.get()] = add_input(cell);
+  cell->tape = this;
+  return cell->value = add_input(cell);
+}
+
+ir::ValueId Tape::add_input(const CellPtr& cell) {
+  if (cell->maker != this && !std::exchange(cell->was_counted, true)) {
+    foreign_bytes_ += cell->type.bytes();
+  }
+  return graph_.inputs.emplace_back(ir::Input{add_value(cell->type, cell)}).value;
 }
 
 ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
@@ -42,7 +55,7 @@ ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
 CellPtr Tape::add_result(ir::Node& node, ir::Type type) {
   auto cell = std::make_shared<Cell>();
   cell->type = type;
-  cell->counted_by = cell->tape = this;
+  cell->maker = cell->tape = this;
   cell->value = add_value(std::move(type), cell);
   node.results.push_back(cell->value);
   return cell;
@@ -73,7 +86,8 @@ bool Tape::ends_like_the_last_cut() const {
   return !last_cut_ || last_place() == *last_cut_ || size() >= 2 * kEnoughNodes;
 }
 
-void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block) {
+void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block,
+                 std::shared_ptr<backend::Trace> trace) {
   graph_.read = read != nullptr ? read->value : ir::kNone;
   graph_.outputs.clear();
   for (const CellPtr& cell : cells_) {
@@ -81,7 +95,10 @@ void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block) {
   }
   for (ir::Input& input : graph_.inputs) input.donated = cells_[input.value].use_count() == 1;
 
-  std::vector<backend::BufferPtr> outputs = runtime.submit(lane_, graph_, bind(), will_block);
+  backend::Bindings bindings = bind();
+  bindings.trace = std::move(trace);
+  std::vector<backend::BufferPtr> outputs =
+      runtime.submit(lane_, graph_, std::move(bindings), will_block);
   for (size_t i = 0; i < outputs.size(); ++i) {
     cells_[graph_.outputs[i]]->buffer = std::move(outputs[i]);
   }
@@ -110,6 +127,7 @@ void Tape::clear() {
   graph_.nodes.clear();
   graph_.scalar_count = 0;
   cells_.clear();
+  shared_inputs_.clear();
   scalars_.clear();
   calls_.clear();
   tickets_.clear();

@@ -2,6 +2,9 @@
 // guards every tape.
 #pragma once
 
+#include <thread>
+#include <unordered_map>
+
 #include "backend/runtime/runtime.h"
 #include "core/record/cell.h"
 
@@ -24,6 +27,7 @@ class Tape {
 
   void mark_backward() { holds_backward_ = true; }
 
+  std::thread::id owner() const { return owner_; }
   bool empty() const { return graph_.nodes.empty(); }
   size_t size() const { return graph_.nodes.size(); }
   bool holds_backward() const { return holds_backward_; }
@@ -35,7 +39,8 @@ class Tape {
   }
 
   // Submits the nodes and empties the tape. `read` is the cell that the host is about to wait for.
-  void flush(backend::Runtime& runtime, const Cell* read, bool will_block);
+  void flush(backend::Runtime& runtime, const Cell* read, bool will_block,
+             std::shared_ptr<backend::Trace> trace);
 
  private:
   static constexpr size_t kEnoughNodes = 1 << 15;
@@ -45,13 +50,18 @@ class Tape {
   Place last_place() const { return {calls_.back().site, graph_.nodes.back().op}; }
   bool ends_like_the_last_cut() const;
 
+  ir::ValueId value_of(const CellPtr& cell);
+  ir::ValueId add_input(const CellPtr& cell);
   ir::ValueId add_value(ir::Type type, CellPtr cell);
   backend::Bindings bind();
   void clear();
 
   backend::Lane& lane_;
+  const std::thread::id owner_ = std::this_thread::get_id();
   ir::Graph graph_;
   std::vector<CellPtr> cells_;  // By value; null for a collective's result in flight.
+  // The inputs that another tape had taken first, so that their cells do not give their numbers.
+  std::unordered_map<const Cell*, ir::ValueId> shared_inputs_;
   std::vector<Scalar> scalars_;
   std::vector<backend::Call> calls_;              // By node.
   std::vector<std::shared_ptr<Ticket>> tickets_;  // By slot.

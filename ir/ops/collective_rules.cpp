@@ -136,6 +136,6 @@ void wait_rule(const OpCall& call, Types& results) {
   for (const OperandType& operand : call.operands) results.push_back(type_of(operand));
 }
 
-void fence_rule(const OpCall& call, Types& /*results*/) { expect_operands(call, ""); }
+void marker_rule(const OpCall& call, Types& /*results*/) { expect_operands(call, ""); }
 
 }  // namespace tarry::ir

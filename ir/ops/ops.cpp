@@ -11,6 +11,7 @@ constexpr ArrayRef<AttrDef> kNoAttrs;
 constexpr AttrDef kDimAttr[] = {{.name = "dim"}};
 constexpr AttrDef kDimsAttr[] = {{.name = "dims", .is_list = true}};
 constexpr AttrDef kCausalAttr[] = {{.name = "causal"}};
+constexpr AttrDef kSlotAttr[] = {{.name = "slot"}};
 constexpr AttrDef kFusionAttr[] = {{.name = "body"}};
 constexpr AttrDef kFusedReduceAttrs[] = {
     kFusionAttr[0], {.name = "op", .labels = kReducerNames}, kDimsAttr[0]};

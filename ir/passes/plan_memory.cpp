@@ -50,6 +50,7 @@ std::vector<Step> steps_of(const Graph& graph) {
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     Step& step = steps.emplace_back(Step{Step::Kind::kKernel, id});
     if (graph.nodes[id].is_collective()) step.kind = Step::Kind::kSlot;
+    if (graph.nodes[id].is(ops::early)) step.kind = Step::Kind::kEarly;
     if (graph.nodes[id].is(ops::wait)) {
       step.kind = id < first_pending ? Step::Kind::kWait : Step::Kind::kPendingWait;
     }

@@ -25,8 +25,11 @@ struct Priority {
 
 using ReadyQueue = std::priority_queue<Priority, std::vector<Priority>, std::greater<>>;
 
-// Fences keep their place among the slots, so that no bucket comes to span one.
-bool is_slot(const Node& node) { return node.is_collective() || node.is(ops::fence); }
+// Markers keep their place among the slots, so that no bucket comes to span a fence, and no slot
+// comes between an early marker and its run.
+bool is_slot(const Node& node) {
+  return node.is_collective() || node.is(ops::fence) || node.is(ops::early);
+}
 
 class Scheduler {
  public:
@@ -106,6 +109,10 @@ class Scheduler {
         priority.feeds_slot = std::min(priority.feeds_slot, priorities_[successor].feeds_slot);
         priority.turn = std::min(priority.turn, successor);
       }
+      // To wait first for the bucket that was launched last would be to wait for them all.
+      if (is_wait && priority.turn != kNever && slots_.bucket_of(id).early != kNone) {
+        priority.turn = slots_.bucket_of(id).early;
+      }
     }
   }
 
@@ -151,13 +158,12 @@ class Scheduler {
   }
 
   void explain_wait(NodeId id, bool is_forced) {
-    const NodeId consumer = priorities_[id].turn;
     Reason reason{graph_.nodes[id].origin, "stays pending: nothing in this plan needs it"};
     if (is_forced) {
       reason.text = "waits here: more overlap would take too much memory";
-    } else if (consumer != kNever) {
+    } else if (!successors_[id].empty()) {
       reason.text = "waits here: no other work is ready, and its first consumer is";
-      reason.cause = graph_.nodes[consumer].origin;
+      reason.cause = graph_.nodes[std::ranges::min(successors_[id])].origin;
     }
     graph_.reasons.push_back(reason);
   }

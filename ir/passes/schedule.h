@@ -1,10 +1,10 @@
 // Orders the nodes so that collectives start early and their waits come late.
 //
 // Of the nodes that are ready, the first of these goes next:
-//   1. the next slot;
+//   1. the next slot or marker;
 //   2. compute: what the host is about to read, then what feeds the earliest slot, then the rest;
 //   3. a slot that prefetches, once the all-gather two buckets back has been waited for;
-//   4. the wait that is needed soonest.
+//   4. the wait that is needed soonest, though those of early launches go in the order of these.
 // A slot that the host's read does not need comes after that value. Memory overrules all of this:
 // a node that MemoryBudget refuses gives way to the first one left in program order.
 #pragma once

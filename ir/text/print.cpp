@@ -88,7 +88,8 @@ std::string block_text(const Block& block) {
   return text;
 }
 
-std::string step_text(const Graph& graph, const Step& step) {
+std::string step_text(const Plan& plan, const Step& step) {
+  const Graph& graph = plan.graph;
   if (step.kind == Step::Kind::kPublish) {
     std::string text = "compute: publish";
     for (const int32_t output : step.publish) text += fmt::format(" %{}", graph.outputs[output]);
@@ -96,7 +97,10 @@ std::string step_text(const Graph& graph, const Step& step) {
   }
   const Node& node = graph.nodes[step.node];
   std::string stream = step.kind == Step::Kind::kPendingWait ? "pending" : "compute";
-  if (node.is_collective()) stream = fmt::format("comm {}", class_of(graph, node).group);
+  if (step.kind == Step::Kind::kSlot || step.kind == Step::Kind::kEarly) {
+    const Slot& slot = plan.slots.slots[plan.slots.bucket_of(step.node).slots[0]];
+    stream = fmt::format("comm {}", class_of(graph, graph.nodes[slot.node]).group);
+  }
   return stream + ": " + to_text(graph, node);
 }
 
@@ -136,7 +140,7 @@ std::string to_text(const Plan& plan, const PrintOptions& options) {
     if (const auto comment = comments.extract(plan.graph.nodes[step.node].origin)) {
       text += comment.mapped();
     }
-    text += step_text(plan.graph, step) + "\n";
+    text += step_text(plan, step) + "\n";
   }
   return text;
 }

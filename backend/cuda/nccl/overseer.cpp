@@ -24,9 +24,9 @@ Nccl::Patience Overseer::patience(const Subject& subject) const {
     const std::chrono::milliseconds timeout = nccl_.context().settings().timeout;
     if (waited < timeout) return;
     const int rank = control_.rank();
-    fail("job", "{}: NCCL has not finished {}",
+    fail("job", "{}: NCCL has not finished {}{}",
          timed_out(rank, timeout, subject.peers.empty() ? std::vector{rank} : subject.peers),
-         subject.name);
+         subject.name, control_.roll_call());
   };
 }
 

@@ -29,6 +29,7 @@ struct Stats {
   int64_t rounds = 0;       // Agreement rounds.
   int64_t host_blocks = 0;  // Calls that wait for submitted work, whether or not it had finished.
   int64_t peak_bytes = 0;   // The most memory that tensors and plans have held at once.
+  int64_t early_launches = 0;  // Those launches that started out of turn, during a backward pass.
 };
 
 // Neither flushes nor blocks.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <tarry/autograd.h>
+#include <tarry/capture.h>
 #include <tarry/check.h>
 #include <tarry/cuda.h>
 #include <tarry/distributed.h>
@@ -22,4 +23,5 @@
 #include <tarry/reductions.h>
 #include <tarry/shape.h>
 #include <tarry/small_vector.h>
+#include <tarry/sync_guard.h>
 #include <tarry/tensor.h>

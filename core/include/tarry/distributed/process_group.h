@@ -5,6 +5,7 @@
 //   if (pair.is_member()) x = dist::all_reduce(x, dist::ReduceOp::SUM, pair);
 #pragma once
 
+#include <string>
 #include <vector>
 
 namespace tarry::distributed {
@@ -38,5 +39,10 @@ bool is_initialized();
 
 // Every rank of the world calls it, member or not, with the same ranks. Flushes and blocks.
 ProcessGroup new_group(std::vector<int> ranks);
+
+// Fails the job on every rank, quoting `reason`. It is for an error that this rank has caught,
+// since one that nobody catches is quoted anyway. It returns at once, and does nothing before
+// init_process_group().
+void abort(const std::string& reason);
 
 }  // namespace tarry::distributed

@@ -3,33 +3,12 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
-#include <optional>
-#include <string_view>
 
-#include "ir/fail.h"
+#include "backend/launchers.h"
+#include "backend/variables.h"
 
 namespace tarry::backend {
 namespace {
-
-std::optional<std::string_view> variable(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
-
-template <typename Number>
-std::optional<Number> number(const char* name, Number least, Number most) {
-  const auto text = variable(name);
-  if (!text) return std::nullopt;
-  Number value{};
-  const auto [stop, error] = std::from_chars(text->begin(), text->end(), value);
-  if (error != std::errc() || stop != text->end() || !(value >= least && value <= most)) {
-    fail("settings", "{} is \"{}\", but must be a number from {} to {}", name, *text, least, most);
-  }
-  return value;
-}
 
 std::string read_log_level(std::string_view fallback) {
   constexpr std::string_view kLevels[] = {"trace",   "debug", "info",     "warn",
@@ -50,6 +29,12 @@ std::string_view read_transport() {
   return name;
 }
 
+// Gloo's variable may be a list.
+std::string_view read_interface() {
+  const std::string_view list = variable("GLOO_SOCKET_IFNAME").value_or("");
+  return variable("TARRY_INTERFACE").value_or(list.substr(0, list.find(',')));
+}
+
 std::string read_cache_folder() {
   if (const auto folder = variable("TARRY_CACHE_DIR")) return std::string(*folder);
   if (const auto cache = variable("XDG_CACHE_HOME")) return std::string(*cache) + "/tarry";
@@ -67,14 +52,9 @@ int usable_cores() {
 Settings Settings::from_environment() {
   constexpr int kMaxCount = 1 << 20;
   Settings settings;
-  if (const auto size = number("WORLD_SIZE", 1, kMaxCount)) {
-    const auto rank = number("RANK", 0, *size - 1);
-    if (!rank && *size > 1) fail("settings", "WORLD_SIZE is {}, but RANK is not set", *size);
-    settings.world_size = *size;
-    settings.rank = rank.value_or(0);
-  }
-  settings.local_rank = number("LOCAL_RANK", 0, kMaxCount).value_or(settings.rank);
-  settings.job = variable("TARRY_JOB").value_or(variable("MASTER_PORT").value_or(""));
+  read_place_in_job(settings);
+  settings.interface = read_interface();
+  settings.host = variable("TARRY_HOST").value_or("");
   settings.force_gloo = read_transport() == "gloo";
   settings.check_call_sites = number("TARRY_CHECK_CALL_SITES", 0, 1).value_or(0) == 1;
   settings.agreement = number("TARRY_AGREEMENT", 0, 1).value_or(1) == 1;

@@ -8,11 +8,23 @@
 
 namespace tarry::backend {
 
+// How many nodes the launcher says that a job has.
+enum class Nodes : uint8_t { kUnknown, kOne, kSeveral };
+
 struct Settings {
-  int rank = 0;        // RANK
-  int world_size = 1;  // WORLD_SIZE
-  int local_rank = 0;  // LOCAL_RANK
-  std::string job;     // TARRY_JOB, or else MASTER_PORT: tells jobs on one host apart.
+  // From these variables, or their like under another launcher.
+  int rank = 0;                   // RANK
+  int world_size = 1;             // WORLD_SIZE
+  int local_rank = 0;             // LOCAL_RANK
+  Nodes nodes = Nodes::kUnknown;  // LOCAL_WORLD_SIZE
+  std::string job;                // TARRY_JOB, or else MASTER_PORT: tells jobs apart.
+  std::string master_address;     // MASTER_ADDR
+  int master_port = 0;            // MASTER_PORT
+  bool master_is_store = false;   // TORCHELASTIC_USE_AGENT_STORE: torchrun holds that port.
+  std::string launcher;           // TARRY_LAUNCHER: the name of the `tarry launch` on this node.
+
+  std::string interface;  // TARRY_INTERFACE, or else GLOO_SOCKET_IFNAME
+  std::string host;       // TARRY_HOST
 
   bool force_gloo = false;              // TARRY_TRANSPORT=gloo
   bool check_call_sites = false;        // TARRY_CHECK_CALL_SITES

@@ -5,19 +5,29 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "backend/transport/posix.h"
 
 namespace tarry::backend {
 
-// Does nothing under another launcher.
-void blame(std::string_view job, int rank) noexcept;
+// As ranks tell each other of it, so that those on every node can blame the same rank.
+struct Failure {
+  int culprit = 0;
+  std::string reason;
+};
+
+std::string encode(const Failure& failure);
+Failure decode_failure(std::string_view bytes);
+
+// Does nothing under another launcher, where `launcher` is empty.
+void blame(std::string_view launcher, int rank) noexcept;
 
 // The launcher's side.
 class BlameBox {
  public:
-  explicit BlameBox(std::string_view job);
+  explicit BlameBox(std::string_view launcher);
 
   // The ranks blamed so far, oldest first, one a call.
   std::optional<int> take();

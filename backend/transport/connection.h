@@ -1,4 +1,5 @@
-// Messages of any size over one packet socket. No call blocks, and none is thread-safe.
+// Messages of any size over one Unix or TCP socket; only the first kind carries files. No call
+// blocks, and none is thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "backend/transport/posix.h"
+#include "backend/transport/unix_socket.h"
 
 namespace tarry::backend {
 
@@ -21,7 +22,7 @@ struct Message {
 class Connection {
  public:
   Connection() = default;
-  explicit Connection(FileDescriptor socket) : socket_(std::move(socket)), open_(socket_) {}
+  explicit Connection(FileDescriptor socket);
 
   // Whatever the socket has no room for stays in a backlog until flush() gets it through.
   void send(Message message);
@@ -34,14 +35,28 @@ class Connection {
   bool is_open() const { return open_; }
 
   int socket() const { return socket_.get(); }
+  const FileDescriptor& file() const { return socket_; }
 
  private:
+  struct Header {
+    int64_t tag = 0;
+    uint64_t message_bytes = 0;
+  };
+
+  // Each of these moves one piece of a message. Those that receive say whether more may be there.
+  SocketStatus send_as_packet(const Message& message, bool& is_last);
+  SocketStatus send_on_stream(const Message& message, bool& is_last);
+  bool receive_as_packet();
+  bool receive_from_stream();
   void close();
 
   FileDescriptor socket_;
   bool open_ = false;
+  bool is_stream_ = false;
   std::deque<Message> backlog_;
-  size_t sent_ = 0;  // Bytes of the first message in the backlog.
+  size_t sent_ = 0;  // Bytes of the first message in the backlog; on a stream, with its header.
+  Header header_;    // Of the incoming message.
+  size_t header_bytes_ = 0;
   Message incoming_;
 };
 

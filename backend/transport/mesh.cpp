@@ -312,7 +312,10 @@ void Mesh::read_from(int peer) {
 void Mesh::deliver(int peer, Message message) {
   Peer& from = peers_[peer];
   switch (message.tag) {
-    case kFailureTag: return spread_failure(message.bytes);
+    case kFailureTag: {
+      const Failure failure = decode_failure(message.bytes);
+      return start_failure(failure.culprit, failure.reason);
+    }
     case kLeaveTag: from.has_left = true; return announce_bad_news();
     case kPingTag: return send(peer, {kPongTag});
     case kPongTag: from.last_ponged = Clock::now(); return;
@@ -353,18 +356,14 @@ void Mesh::update_watch(int peer) {
   state.watched_events = events;
 }
 
-void Mesh::start_failure(int culprit, const std::string& reason) {
-  if (!failed_ && size() > 1) blame(settings_.job, culprit);
-  spread_failure(reason);
-}
-
 // Every rank passes the reason on. Otherwise a third rank might see this one exit before it heard
 // from the first, and take the exit for the cause.
-void Mesh::spread_failure(const std::string& reason) {
+void Mesh::start_failure(int culprit, const std::string& reason) {
   if (failed_) return;
-  failure_ = reason.substr(0, kMaxMessageBytes);
+  if (size() > 1) blame(settings_.launcher, culprit);
+  failure_ = reason.substr(0, kMaxMessageBytes / 2);
   for (int peer = 0; peer < size(); ++peer) {
-    if (peer != rank()) send(peer, {kFailureTag, failure_});
+    if (peer != rank()) send(peer, {kFailureTag, encode({culprit, failure_})});
   }
   failed_ = true;
   if (failed_event_) eventfd_write(failed_event_.get(), 1);

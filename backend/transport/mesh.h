@@ -95,7 +95,6 @@ class Mesh final : public ControlPlane {
   void await_input(Lock& lock, int peer, Clock::time_point deadline);
   void update_watch(int peer);
   void start_failure(int culprit, const std::string& reason);
-  void spread_failure(const std::string& reason);
   void announce_bad_news();
 
   const Settings settings_;

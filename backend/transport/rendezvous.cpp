@@ -1,22 +1,34 @@
-// Each rank listens under its own name, calls the ranks below it and answers those above. The
-// caller says hello first. Whatever else connects is dropped, and never holds a real rank up.
+// Rank 0 leads. Each other rank calls it at the venue and says where it listens. Rank 0 hands out
+// the directory, with a secret, every two ranks connect, and rank 0 gives the word to go. Until
+// then the lines to rank 0 stay open, so that whatever fails one rank fails all, for the same
+// reason.
 #include "backend/transport/rendezvous.h"
 
-#include <poll.h>
-
-#include <deque>
-#include <optional>
+#include <numeric>
+#include <set>
 #include <sstream>
 
+#include <tarry/error.h>
+
+#include "backend/transport/blame.h"
+#include "backend/transport/connection.h"
+#include "backend/transport/directory.h"
+#include "backend/transport/pairing.h"
 #include "backend/transport/unix_socket.h"
+#include "backend/transport/venue.h"
 #include "backend/transport/wording.h"
 
 namespace tarry::backend {
 namespace {
 
-// Nothing announces that a name has been bound, so callers try again at this interval.
-constexpr auto kRetryInterval = std::chrono::milliseconds(5);
-constexpr size_t kMaxStrangers = 64;
+// The tags of messages on the lines to rank 0.
+enum Tag : uint8_t { kListing, kDirectory, kReady, kGo, kTimeIsUp, kPing, kPong, kFailure };
+
+constexpr auto kTimeToAnswer = std::chrono::seconds(1);
+constexpr std::string_view kTaken = "taken";
+
+// For some milliseconds at most.
+void await_input(const std::vector<int>& sockets) { Switchboard().advance(sockets); }
 
 struct Hello {
   int rank = 0;
@@ -24,137 +36,304 @@ struct Hello {
 };
 
 std::string write_hello(Hello hello, const std::string& job) {
-  return fmt::format("tarry 1 rank {} of {} in {}", hello.rank, hello.world_size, job);
+  return fmt::format("rank {} of {} in {}", hello.rank, hello.world_size, short_name(job));
 }
 
 std::optional<Hello> parse_hello(const std::string& text, const std::string& job) {
   Hello hello;
   std::string word;
-  std::istringstream(text) >> word >> word >> word >> hello.rank >> word >> hello.world_size;
+  std::istringstream(text) >> word >> hello.rank >> word >> hello.world_size;
   return text == write_hello(hello, job) ? std::optional(hello) : std::nullopt;
 }
 
-class Rendezvous {
- public:
-  explicit Rendezvous(const Settings& settings)
+// What rank 0 and the others have in common.
+class Attendee {
+ protected:
+  explicit Attendee(const Settings& settings)
       : settings_(settings),
-        hello_(write_hello({settings.rank, settings.world_size}, settings.job)),
-        listener_(listen_on(name_of(settings.rank))),
-        calls_(settings.rank),
-        sockets_(settings.world_size) {
-    if (!listener_) {
-      fail("job",
-           "another process is already rank {} of job \"{}\"; each rank needs its own RANK, and "
-           "each job on a host its own TARRY_JOB or MASTER_PORT",
-           settings.rank, settings.job);
-    }
+        deadline_(Clock::now() + settings.timeout),
+        venue_(Venue::of(settings, deadline_)),
+        claim_(listen_on(venue_->own_name())) {
+    if (!claim_) fail_as_duplicate();
   }
 
-  Meeting run() {
-    const Clock::time_point deadline = Clock::now() + settings_.timeout;
-    while (true) {
-      for (int rank = 0; rank < settings_.rank; ++rank) call(rank);
-      answer_callers();
-      const std::vector<int> absent = absent_ranks();
-      if (absent.empty()) break;
-      if (Clock::now() >= deadline) {
-        fail("job", "{} to join job \"{}\" of {} ranks on this host",
-             timed_out(settings_.rank, settings_.timeout, absent), settings_.job,
-             settings_.world_size);
-      }
-      sleep_until_news();
-    }
-    stop_listening(listener_);
-    return {std::move(listener_), std::move(sockets_), std::vector<int>(settings_.world_size)};
+  [[noreturn]] void fail_as_duplicate() const {
+    fail("job",
+         "another process is already rank {} of job \"{}\"; each rank needs its own RANK, and "
+         "each job on a host its own TARRY_JOB or MASTER_PORT",
+         settings_.rank, settings_.job);
   }
 
- private:
-  std::string name_of(int rank) const { return socket_name(settings_.job, std::to_string(rank)); }
-
-  // Gives nothing while the other end is silent. Closes the socket on anything but a hello.
-  std::optional<Hello> read_hello(FileDescriptor& socket) const {
-    std::string buffer(hello_.size() + 32, '\0');
-    const Packet packet = receive_packet(socket, buffer);
-    if (packet.status == SocketStatus::kWouldBlock) return std::nullopt;
-    const std::optional<Hello> hello = parse_hello(std::string(packet.bytes), settings_.job);
-    if (!hello) socket = {};
-    return hello;
+  std::string hello() const {
+    return write_hello({settings_.rank, settings_.world_size}, settings_.job);
   }
 
-  void call(int rank) {
-    if (sockets_[rank]) return;
-    FileDescriptor& socket = calls_[rank];
-    if (!socket) {
-      socket = connect_to(name_of(rank));
-      if (!socket) return;
-      send_packet(socket, hello_);
-    }
-    const std::optional<Hello> answer = read_hello(socket);
-    if (!answer) return;
-    if (answer->world_size != settings_.world_size) {
-      fail("job", "WORLD_SIZE is {} on rank {}, but {} on rank {} of job \"{}\"",
-           settings_.world_size, settings_.rank, answer->world_size, rank, settings_.job);
-    }
-    sockets_[rank] = std::move(socket);
+  // Opens the door to other hosts, if there are any.
+  Listing introduce_self(const FileDescriptor& venue_socket) {
+    const std::string address = venue_->own_address(venue_socket);
+    if (address.empty()) return {venue_->own_name()};
+    tcp_listener_ = listen_tcp({address, 0});
+    return Listing::here(venue_->own_name(), local_endpoint(tcp_listener_), settings_.host);
   }
 
-  void answer_callers() {
-    for (size_t i = 0; i < kMaxStrangers; ++i) {
-      FileDescriptor socket = accept_from(listener_);
-      if (!socket) break;
-      callers_.push_back(std::move(socket));
-    }
-    for (FileDescriptor& socket : callers_) {
-      if (const std::optional<Hello> hello = read_hello(socket)) admit(*hello, std::move(socket));
-    }
-    std::erase_if(callers_, [](const FileDescriptor& socket) { return !socket; });
-    // A real rank that is dropped here for being slow simply calls again.
-    while (callers_.size() > kMaxStrangers) callers_.pop_front();
+  Pairing start_pairing(const Directory& directory) const {
+    std::vector<int> ranks(settings_.world_size);
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::vector<const FileDescriptor*> listeners{&claim_};
+    if (tcp_listener_) listeners.push_back(&tcp_listener_);
+    const auto dial = [&directory, hosts = directory.hosts(), self = settings_.rank](int peer) {
+      const Listing& listing = directory.listings[peer];
+      return hosts[peer] == hosts[self] ? connect_to(listing.socket_name)
+                                        : connect_tcp(listing.endpoint);
+    };
+    return {settings_.rank, ranks, directory.secret, listeners, dial};
   }
 
-  void admit(Hello caller, FileDescriptor socket) {
-    if (caller.world_size != settings_.world_size) {
-      send_packet(socket, hello_);  // So that it can report the difference.
-    } else if (caller.rank > settings_.rank && caller.rank < settings_.world_size &&
-               !sockets_[caller.rank] && send_packet(socket, hello_) == SocketStatus::kDone) {
-      sockets_[caller.rank] = std::move(socket);
-    }
-  }
-
-  std::vector<int> absent_ranks() const {
-    std::vector<int> absent;
+  Meeting conclude(const Directory& directory, Pairing& pairing) {
+    stop_listening(claim_);
+    Meeting meeting{std::move(claim_), {}, directory.hosts()};
     for (int rank = 0; rank < settings_.world_size; ++rank) {
-      if (rank != settings_.rank && !sockets_[rank]) absent.push_back(rank);
+      meeting.sockets.push_back(rank == settings_.rank ? FileDescriptor() : pairing.take(rank));
     }
-    return absent;
+    if (std::ranges::max(meeting.hosts) > 0) {
+      meeting.address = directory.listings[settings_.rank].endpoint.address;
+    }
+    return meeting;
   }
 
-  void sleep_until_news() const {
-    std::vector<pollfd> watched{{listener_.get(), POLLIN, 0}};
-    for (const FileDescriptor& socket : calls_) watched.push_back({socket.get(), POLLIN, 0});
-    for (const FileDescriptor& socket : callers_) watched.push_back({socket.get(), POLLIN, 0});
-    poll(watched.data(), watched.size(), kRetryInterval.count());
+  std::string the_job() const {
+    return fmt::format("job \"{}\" of {} ranks {}", settings_.job, settings_.world_size,
+                       venue_->describe());
+  }
+
+  Failure death_of(int rank) const {
+    return {rank, fmt::format("[job] rank {} died while joining {}", rank, the_job())};
+  }
+
+  Failure absence_of(const std::vector<int>& absent, int waiter) const {
+    return {absent.front(), fmt::format("[job] {} to join {}",
+                                        timed_out(waiter, settings_.timeout, absent), the_job())};
+  }
+
+  // Runs this rank's part, and has `spread` tell the others if it throws.
+  template <typename Attend, typename Spread>
+  Meeting guard(Attend attend, Spread spread) {
+    try {
+      return attend();
+    } catch (const Error& error) {
+      const Failure failure{culprit_, error.what()};
+      blame(settings_.launcher, failure.culprit);
+      spread(Message{kFailure, encode(failure)});
+      throw;
+    }
+  }
+
+  [[noreturn]] void give_up(const Failure& failure) {
+    culprit_ = failure.culprit;
+    throw Error(failure.reason);
   }
 
   const Settings& settings_;
-  std::string hello_;
-  FileDescriptor listener_;
-  std::vector<FileDescriptor> calls_;    // To lower ranks that have yet to answer.
-  std::deque<FileDescriptor> callers_;   // Accepted, and silent so far.
-  std::vector<FileDescriptor> sockets_;  // To the ranks that have been met.
+  const Clock::time_point deadline_;
+  const std::unique_ptr<Venue> venue_;
+
+ private:
+  FileDescriptor claim_;
+  FileDescriptor tcp_listener_;
+  int culprit_ = settings_.rank;
+};
+
+class Leader : Attendee {
+ public:
+  explicit Leader(const Settings& settings)
+      : Attendee(settings),
+        directory_{make_secret(), std::vector<Listing>(settings.world_size)},
+        lines_(settings.world_size) {}
+
+  Meeting run() {
+    return guard([this] { return attend(); },
+                 [this](const Message& failure) { tell_all(kFailure, failure.bytes); });
+  }
+
+ private:
+  Meeting attend() {
+    gather();
+    directory_.check_addresses();
+    tell_all(kDirectory, encode(directory_));
+    Pairing pairing = start_pairing(directory_);
+    // A rank is ready once it has met all, so by then this one has too.
+    while (!yet_to_send(kReady).empty()) {
+      if (const std::optional<int> waiter = out_of_time()) give_up(find_what_stalls(*waiter));
+      pairing.advance(sockets());
+      read_lines();
+    }
+    tell_all(kGo);
+    return conclude(directory_, pairing);
+  }
+
+  void gather() {
+    const FileDescriptor listener = venue_->open();
+    directory_.listings[0] = introduce_self(listener);
+    Switchboard switchboard;
+    switchboard.answer_on(listener);
+    for (auto absent = yet_to_send(kListing); !absent.empty(); absent = yet_to_send(kListing)) {
+      if (const std::optional<int> waiter = out_of_time()) give_up(absence_of(absent, *waiter));
+      for (Switchboard::Contact& caller : switchboard.advance(sockets())) admit(std::move(caller));
+      read_lines();
+    }
+  }
+
+  // A misfit is told what is wrong, and fails alone: it may belong to another job of the same name.
+  void admit(Switchboard::Contact caller) {
+    const std::optional<Hello> other = parse_hello(caller.greeting, settings_.job);
+    if (!other || other->rank < 1 || other->rank >= other->world_size) return;
+    const bool fits = other->world_size == settings_.world_size;
+    if (fits && lines_[other->rank].is_open()) {
+      send_greeting(caller.socket, kTaken);
+    } else if (send_greeting(caller.socket, hello()) && fits) {
+      lines_[other->rank] = Connection(std::move(caller.socket));
+    }
+  }
+
+  void read_lines() {
+    for (int rank = 1; rank < settings_.world_size; ++rank) {
+      Connection& line = lines_[rank];
+      if (!line.is_open()) continue;
+      line.flush();
+      while (const std::optional<Message> message = line.receive()) {
+        if (message->tag == kFailure) give_up(decode_failure(message->bytes));
+        if (message->tag == kListing) directory_.listings[rank] = decode_listing(message->bytes);
+        senders_[message->tag].insert(rank);
+      }
+      if (!line.is_open()) give_up(death_of(rank));
+    }
+  }
+
+  std::vector<int> yet_to_send(Tag tag) {
+    std::vector<int> ranks;
+    for (int rank = 1; rank < settings_.world_size; ++rank) {
+      if (!senders_[tag].contains(rank)) ranks.push_back(rank);
+    }
+    return ranks;
+  }
+
+  // A rank whose time is up, if there is one.
+  std::optional<int> out_of_time() {
+    if (!senders_[kTimeIsUp].empty()) return *senders_[kTimeIsUp].begin();
+    return Clock::now() >= deadline_ ? std::optional(0) : std::nullopt;
+  }
+
+  // One stopped rank keeps all others from being ready, so see who still answers.
+  Failure find_what_stalls(int waiter) {
+    const std::vector<int> unready = yet_to_send(kReady);
+    tell_all(kPing);
+    const Clock::time_point until = Clock::now() + kTimeToAnswer;
+    while (Clock::now() < until && !yet_to_send(kPong).empty()) {
+      await_input(sockets());
+      read_lines();
+    }
+    if (const auto silent = yet_to_send(kPong); !silent.empty()) return absence_of(silent, waiter);
+    Failure failure = absence_of(unready, waiter);
+    failure.reason +=
+        ". All ranks reached rank 0, but not each other; check TARRY_INTERFACE and any firewall";
+    return failure;
+  }
+
+  void tell_all(Tag tag, const std::string& bytes = "") {
+    for (Connection& line : lines_) line.send({tag, bytes});
+  }
+
+  std::vector<int> sockets() const {
+    std::vector<int> sockets;
+    sockets.reserve(lines_.size());
+    for (const Connection& line : lines_) sockets.push_back(line.socket());
+    return sockets;
+  }
+
+  Directory directory_;
+  std::vector<Connection> lines_;             // By rank.
+  std::map<int64_t, std::set<int>> senders_;  // By tag: the ranks that have sent one.
+};
+
+class Follower : Attendee {
+ public:
+  explicit Follower(const Settings& settings) : Attendee(settings) {}
+
+  Meeting run() {
+    return guard([this] { return attend(); },
+                 [this](Message failure) { line_.send(std::move(failure)); });
+  }
+
+ private:
+  Meeting attend() {
+    line_ = Connection(call_leader());
+    line_.send({kListing, encode(introduce_self(line_.file()))});
+    std::optional<std::string> table;
+    while (!(table = receive(kDirectory))) await_input({line_.socket()});
+
+    const Directory directory = decode_directory(*table, settings_.world_size);
+    Pairing pairing = start_pairing(directory);
+    while (!pairing.absent().empty()) {
+      pairing.advance({line_.socket()});
+      if (receive(kGo)) fail("job", "rank 0 started the job before all ranks had met");
+    }
+    line_.send({kReady});
+    while (!receive(kGo)) await_input({line_.socket()});
+    return conclude(directory, pairing);
+  }
+
+  FileDescriptor call_leader() {
+    Switchboard switchboard;
+    const auto call = [&] {
+      switchboard.call(
+          0, [this] { return venue_->dial(); }, hello());
+    };
+    call();
+    while (Clock::now() < deadline_) {
+      for (Switchboard::Contact& leader : switchboard.advance()) {
+        if (is_welcome(leader.greeting)) return std::move(leader.socket);
+        call();
+      }
+    }
+    give_up(absence_of(venue_->absent_ranks(), settings_.rank));
+  }
+
+  bool is_welcome(const std::string& answer) const {
+    if (answer == kTaken) fail_as_duplicate();
+    const std::optional<Hello> leader = parse_hello(answer, settings_.job);
+    if (leader && leader->world_size != settings_.world_size) {
+      fail("job", "WORLD_SIZE is {} on rank {}, but {} on rank 0 of job \"{}\"",
+           settings_.world_size, settings_.rank, leader->world_size, settings_.job);
+    }
+    return leader.has_value();
+  }
+
+  // That message, if it has come. Deals with all others, and with the time.
+  std::optional<std::string> receive(Tag tag) {
+    while (std::optional<Message> message = line_.receive()) {
+      if (message->tag == tag) return std::move(message->bytes);
+      if (message->tag == kFailure) give_up(decode_failure(message->bytes));
+      if (message->tag == kPing) line_.send({kPong});
+    }
+    if (!line_.is_open()) give_up(death_of(0));
+    // Only rank 0 knows who is absent, so it has the last word unless it is silent itself.
+    if (Clock::now() >= deadline_ && last_chance_ == Clock::time_point::max()) {
+      line_.send({kTimeIsUp});
+      last_chance_ = Clock::now() + 2 * kTimeToAnswer;
+    }
+    if (Clock::now() >= last_chance_) give_up(absence_of({0}, settings_.rank));
+    return std::nullopt;
+  }
+
+  Connection line_;
+  Clock::time_point last_chance_ = Clock::time_point::max();
 };
 
 }  // namespace
 
 Meeting meet_peers(const Settings& settings) {
   if (settings.world_size == 1) return {{}, std::vector<FileDescriptor>(1), {0}};
-  if (settings.job.empty()) {
-    fail("job",
-         "WORLD_SIZE is {}, but the job has no name; start it with `tarry launch`, or give all "
-         "ranks the same TARRY_JOB",
-         settings.world_size);
-  }
-  return Rendezvous(settings).run();
+  return settings.rank == 0 ? Leader(settings).run() : Follower(settings).run();
 }
 
 }  // namespace tarry::backend

@@ -1,4 +1,4 @@
-// How the ranks on one host find each other.
+// How the ranks of a job find each other, on one host or many.
 #pragma once
 
 #include <vector>
@@ -17,7 +17,8 @@ struct Meeting {
   std::string address = "127.0.0.1";  // Numeric: where the other hosts reach this one.
 };
 
-// Blocks until this rank has a connection to each of the others, or throws at the timeout.
+// Blocks until every rank has a connection to each of the others. Throws at the timeout, or as soon
+// as a rank that rank 0 has heard from fails.
 Meeting meet_peers(const Settings& settings);
 
 }  // namespace tarry::backend

@@ -11,6 +11,7 @@
 #include <tarry/cuda.h>
 
 #include "backend/transport/posix.h"
+#include "tests/support/ports.h"
 #include "tools/launcher/launcher.h"
 
 namespace tarry::test {
@@ -143,6 +144,25 @@ launcher::Options launch_options(const JobOptions& options, const fs::path& fold
   return launch;
 }
 
+std::vector<int> hosts_of_ranks(const JobOptions& options) {
+  if (!options.host_of_rank.empty()) return options.host_of_rank;
+  std::vector<int> hosts(options.ranks);
+  for (int rank = 0; rank < options.ranks; ++rank)
+    hosts[rank] = rank * options.hosts / options.ranks;
+  return hosts;
+}
+
+void spread_over_hosts(launcher::Options& launch, const std::vector<int>& hosts, int port) {
+  launch.environment.insert({{"MASTER_ADDR", "127.0.0.1"},
+                             {"MASTER_PORT", std::to_string(port)},
+                             {"TARRY_INTERFACE", "lo"}});
+  for (const int host : hosts) {
+    launch.rank_environments.push_back(
+        {{"TARRY_HOST", std::to_string(host)},
+         {"LOCAL_WORLD_SIZE", std::to_string(std::ranges::count(hosts, host))}});
+  }
+}
+
 JobOutcome launch_job(const JobOptions& options, bool must_pass) {
   const TemporaryFolder folder;
   for (size_t i = 0; i < earlier_jobs().size(); ++i) {
@@ -152,6 +172,10 @@ JobOutcome launch_job(const JobOptions& options, bool must_pass) {
   JobOutcome job;
   job.outputs.resize(options.ranks);
   launcher::Options launch = launch_options(options, folder.path());
+  std::optional<ReservedPort> port;
+  if (options.hosts > 1 || !options.host_of_rank.empty()) {
+    spread_over_hosts(launch, hosts_of_ranks(options), port.emplace().number());
+  }
   launch.on_line = [&job](int rank, std::string_view line) {
     job.outputs[rank] += fmt::format("{}\n", line);
     job.output += fmt::format("[rank {}] {}\n", rank, line);

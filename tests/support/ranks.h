@@ -26,6 +26,9 @@ namespace tarry::test {
 
 struct JobOptions {
   int ranks = 2;
+  // Pretended ones, which talk over loopback. Each gets an even, consecutive share of the ranks.
+  int hosts = 1;
+  std::vector<int> host_of_rank = {};  // For any other placement, in place of `hosts`.
   std::map<std::string, std::string> environment = {};  // TARRY_TIMEOUT is 60 unless given here.
   // How long the other ranks may go on after one has failed.
   std::chrono::milliseconds grace = std::chrono::seconds(15);

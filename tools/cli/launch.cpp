@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "backend/transport/wording.h"
-#include "tools/launcher/launcher.h"
 
 namespace tarry::cli {
 namespace {
@@ -15,17 +14,22 @@ void print_line(std::string line) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
-int report(const launcher::Result& result) {
+int report(const launcher::Options& options, const launcher::Result& result) {
   std::vector<int> stopped;
-  for (size_t rank = 0; rank < result.exits.size(); ++rank) {
-    if (result.exits[rank].was_stopped) stopped.push_back(static_cast<int>(rank));
+  for (int rank = 0; rank < options.ranks; ++rank) {
+    if (result.exits[rank].was_stopped) stopped.push_back(options.global_rank(rank));
   }
   const std::string ending = stopped.empty() ? "" : "; stopped " + backend::name_ranks(stopped);
 
   if (result.first_failure) {
     const launcher::Exit& exit = result.exits[*result.first_failure];
-    print_line(fmt::format("[launch] rank {} failed first: it {}{}", *result.first_failure,
-                           launcher::describe(exit), ending));
+    const int rank = options.global_rank(*result.first_failure);
+    const std::string cause =
+        result.remote_cause
+            ? fmt::format("rank {} failed first, on node {}; here rank {}", *result.remote_cause,
+                          *result.remote_cause / options.ranks, rank)
+            : fmt::format("rank {} failed first: it", rank);
+    print_line(fmt::format("[launch] {} {}{}", cause, launcher::describe(exit), ending));
     return exit.status;
   }
   if (result.interrupt != 0) {
@@ -38,13 +42,12 @@ int report(const launcher::Result& result) {
 
 }  // namespace
 
-int launch(int ranks, const std::vector<std::string>& command) {
-  launcher::Options options{.ranks = ranks, .command = command};
-  options.on_line = [](int rank, std::string_view line) {
-    print_line(fmt::format("[rank {}] {}", rank, line));
+int launch(launcher::Options options) {
+  options.on_line = [&options](int rank, std::string_view line) {
+    print_line(fmt::format("[rank {}] {}", options.global_rank(rank), line));
   };
   try {
-    return report(launcher::launch(options));
+    return report(options, launcher::launch(options));
   } catch (const launcher::CannotRun& error) {
     print_line(error.what());
     return error.is_missing ? 127 : 126;

@@ -16,11 +16,44 @@ Words words_taken(const CLI::App& command, const CLI::Option* option, const Word
   return {words.end() - count, words.end()};
 }
 
+// Adds the options that place this node in a job, under torchrun's names.
+void add_node_options(CLI::App& launch, tarry::launcher::Options& options) {
+  launch
+      .add_option("-n,--ranks,--nproc-per-node,--nproc_per_node", options.ranks,
+                  "How many ranks to start on this node")
+      ->required()
+      ->check(CLI::Range(1, 1024));
+  launch.add_option("--nnodes", options.nodes, "How many nodes the job has")
+      ->check(CLI::Range(1, 1024));
+  launch.add_option("--node-rank,--node_rank", options.node_rank, "Which of them this is, from 0")
+      ->check(CLI::Range(0, 1023));
+  launch
+      .add_option_function<std::string>(
+          "--master-addr,--master_addr",
+          [&](const std::string& address) { options.environment["MASTER_ADDR"] = address; },
+          "The address of node 0")
+      ->envname("MASTER_ADDR");
+  launch
+      .add_option_function<int>(
+          "--master-port,--master_port",
+          [&](int port) { options.environment["MASTER_PORT"] = std::to_string(port); },
+          "A free port on it; by default MASTER_PORT, or else 29500")
+      ->check(CLI::Range(1, 65535));
+}
+
+void check_nodes(const tarry::launcher::Options& options) {
+  if (options.node_rank >= options.nodes) {
+    throw CLI::ValidationError("--node-rank", "must be less than --nnodes");
+  }
+  if (options.nodes > 1 && !options.environment.contains("MASTER_ADDR")) {
+    throw CLI::RequiresError("--nnodes", "--master-addr");
+  }
+}
+
 void add_launch(CLI::App& app, const Words& words, int& status) {
   CLI::App* launch = app.add_subcommand("launch", "Run a program as the ranks of one job");
-  const CLI::Option* ranks = launch->add_option("-n,--ranks", "How many ranks to start")
-                                 ->required()
-                                 ->check(CLI::Range(1, 1024));
+  const auto options = std::make_shared<tarry::launcher::Options>();
+  add_node_options(*launch, *options);
   const CLI::Option* program = launch->add_option("program", "The program and its arguments")
                                    ->required()
                                    ->expected(-1)
@@ -29,7 +62,9 @@ void add_launch(CLI::App& app, const Words& words, int& status) {
   launch->positionals_at_end();
   launch->footer("Example: tarry launch -n 2 -- ./train --steps 100");
   launch->callback([=, &words, &status] {
-    status = tarry::cli::launch(ranks->as<int>(), words_taken(*launch, program, words));
+    check_nodes(*options);
+    options->command = words_taken(*launch, program, words);
+    status = tarry::cli::launch(*options);
   });
 }
 

@@ -19,7 +19,7 @@ using backend::Clock;
 // Between SIGTERM and SIGKILL.
 constexpr auto kTimeToTerminate = std::chrono::seconds(2);
 
-std::string unique_job_name() {
+std::string unique_name() {
   std::random_device entropy;
   return fmt::format("{}-{:08x}{:08x}", getpid(), entropy(), entropy());
 }
@@ -51,15 +51,26 @@ class Supervisor {
  private:
   enum class Phase : uint8_t { kRunning, kGrace, kTerminating, kKilled };
 
+  Environment environment_of(int rank) const {
+    Environment variables = options_.environment;
+    variables["TARRY_LAUNCHER"] = name_;
+    // The nodes of a job could not agree on a fresh name.
+    if (options_.nodes == 1) variables["TARRY_JOB"] = name_;
+    variables["RANK"] = std::to_string(options_.global_rank(rank));
+    variables["WORLD_SIZE"] = std::to_string(options_.nodes * options_.ranks);
+    variables["LOCAL_RANK"] = std::to_string(rank);
+    variables["LOCAL_WORLD_SIZE"] = std::to_string(options_.ranks);
+    if (options_.rank_environments.empty()) return variables;
+    Environment own = options_.rank_environments.at(rank);
+    own.merge(variables);
+    return own;
+  }
+
   void start_ranks() {
     const std::vector<int> cores = allowed_cores();
-    ProcessSpec spec{options_.command, options_.environment, {}};
-    spec.capture_stdout = options_.capture_stdout;
-    Environment& variables = spec.environment;
-    variables["TARRY_JOB"] = job_;
-    variables["WORLD_SIZE"] = variables["LOCAL_WORLD_SIZE"] = std::to_string(options_.ranks);
     for (int rank = 0; rank < options_.ranks; ++rank) {
-      variables["RANK"] = variables["LOCAL_RANK"] = std::to_string(rank);
+      ProcessSpec spec{options_.command, environment_of(rank), {}};
+      spec.capture_stdout = options_.capture_stdout;
       spec.cores = share_of(cores, rank, options_.ranks);
       spec.keep_stdin = rank == 0;
       processes_.emplace_back(spec, [this, rank](std::string_view line) {
@@ -139,17 +150,22 @@ class Supervisor {
 
   // The first rank to exit may only have been the quickest to react. The ranks know better.
   void correct_blame() {
-    const std::optional<int> rank = blame_box_.take();
-    if (!rank || *rank < 0 || *rank >= options_.ranks) return;
-    const Exit& exit = result_.exits[*rank];
+    const std::optional<int> culprit = blame_box_.take();
+    if (!culprit || *culprit < 0 || *culprit >= options_.nodes * options_.ranks) return;
+    if (*culprit / options_.ranks != options_.node_rank) {
+      result_.remote_cause = culprit;
+      return;
+    }
+    const int rank = *culprit % options_.ranks;
+    const Exit& exit = result_.exits[rank];
     // A large process can take longer than the grace to dump its core.
     const bool by_launcher = exit.was_stopped && (exit.signal == SIGTERM || exit.signal == SIGKILL);
     if (exit.status != 0 && !by_launcher) result_.first_failure = rank;
   }
 
   const Options& options_;
-  const std::string job_ = unique_job_name();
-  backend::BlameBox blame_box_{job_};
+  const std::string name_ = unique_name();
+  backend::BlameBox blame_box_{name_};
   SignalQueue signals_;
   std::deque<Process> processes_;
   std::vector<std::optional<Exit>> exits_;
@@ -168,6 +184,9 @@ std::string describe(const Exit& exit) {
 Result launch(const Options& options) {
   if (options.ranks < 1)
     fail("launch", "{} ranks were asked for, but a job needs one", options.ranks);
+  if (options.node_rank < 0 || options.node_rank >= options.nodes) {
+    fail("launch", "there is no node {} in a job of {} nodes", options.node_rank, options.nodes);
+  }
   if (options.command.empty()) fail("launch", "there is no program to run");
   return Supervisor(options).run();
 }

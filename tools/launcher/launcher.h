@@ -1,4 +1,5 @@
-// Runs a program as the ranks of one job on this host, and leaves no process behind.
+// Runs a program as this node's ranks of one job, and leaves no process behind. Ranks are numbered
+// within the node, unless it says otherwise.
 #pragma once
 
 #include <chrono>
@@ -18,7 +19,12 @@ using Environment = std::map<std::string, std::string>;
 struct Options {
   int ranks = 1;
   std::vector<std::string> command = {};
-  Environment environment = {};  // Laid over this process's own.
+  Environment environment = {};                     // Laid over this process's own.
+  std::vector<Environment> rank_environments = {};  // By rank, if any. Laid over all else.
+
+  // Every node has as many ranks. Several need MASTER_ADDR in the environment.
+  int nodes = 1;
+  int node_rank = 0;
 
   // Gets each line of a rank's stderr, without its newline.
   std::function<void(int rank, std::string_view line)> on_line = {};
@@ -27,6 +33,9 @@ struct Options {
   // How long ranks have to report their own errors after a failure, before they are stopped.
   std::chrono::milliseconds grace = std::chrono::seconds(2);
   std::optional<std::chrono::milliseconds> time_limit = {};
+
+  // The number of one of this node's ranks in the whole job.
+  int global_rank(int rank) const { return node_rank * ranks + rank; }
 };
 
 struct Exit {
@@ -41,6 +50,7 @@ std::string describe(const Exit& exit);
 struct Result {
   std::vector<Exit> exits;
   std::optional<int> first_failure;  // The rank that brought the job down, if one did.
+  std::optional<int> remote_cause;   // The global rank on another node that made it fail, if any.
   int interrupt = 0;                 // The signal that told the launcher to stop the job, or 0.
   bool ran_out_of_time = false;
 };

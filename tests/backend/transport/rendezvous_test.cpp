@@ -5,6 +5,8 @@
 #include <set>
 #include <thread>
 
+#include "backend/transport/mesh.h"
+#include "backend/transport/switchboard.h"
 #include "backend/transport/unix_socket.h"
 #include "tests/backend/transport/fixtures.h"
 
@@ -34,7 +36,7 @@ void expect_connected(Job& first, Job& second) {
 }
 
 FileDescriptor call_rank_0() {
-  const std::string name = socket_name(rank_of(0, 2).job, "0");
+  const std::string name = socket_name(rank_of(0, 2).job, "venue");
   while (true) {
     if (FileDescriptor socket = connect_to(name)) return socket;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -80,11 +82,13 @@ TEST(Rendezvous, JunkSilenceAndOtherJobsDoNoHarm) {
   for (FileDescriptor& silent : strangers) silent = call_rank_0();
   call_rank_0();  // Hangs up at once.
   const std::string job = rank_of(0, 2).job;
-  for (const std::string& junk :
-       {std::string(5000, '\xff'), std::string("GET / HTTP/1.1"),
-        std::string("tarry 1 rank 1 of 2 in another-job"), "tarry 1 rank 7 of 2 in " + job,
-        "tarry 1 rank -1 of 2 in " + job, "tarry 1 rank 0 of 2 in " + job}) {
+  for (const std::string& junk : {std::string(5000, '\xff'), std::string("GET / HTTP/1.1")}) {
     ASSERT_EQ(send_packet(strangers.emplace_back(call_rank_0()), junk), SocketStatus::kDone);
+  }
+  for (const std::string& hello :
+       {std::string("rank 1 of 2 in another-job"), "rank 7 of 2 in " + job,
+        "rank -1 of 2 in " + job, "rank 0 of 2 in " + job}) {
+    ASSERT_TRUE(send_greeting(strangers.emplace_back(call_rank_0()), hello));
   }
   const auto second = join_job(rank_of(1, 2));
   expect_connected(*first.get(), *second);
@@ -95,6 +99,7 @@ TEST(Rendezvous, ARunningJobAcceptsNobodyAndKeepsItsRanks) {
   const auto second = join_job(rank_of(1, 2));
   const auto first = joining.get();
   EXPECT_FALSE(connect_to(socket_name(rank_of(0, 2).job, "0")));
+  EXPECT_FALSE(connect_to(socket_name(rank_of(0, 2).job, "venue")));
   EXPECT_THAT(error_of([] { join_job(rank_of(1, 2)); }),
               HasSubstr("another process is already rank 1 of job \"test-"));
   expect_connected(*first, *second);
@@ -131,6 +136,25 @@ TEST(Rendezvous, LongJobNamesStayDistinct) {
                                                start_in(1, 'b')};
   expect_connected(*ranks[0].get(), *ranks[2].get());
   expect_connected(*ranks[1].get(), *ranks[3].get());
+}
+
+TEST(Rendezvous, HostsAreNumberedByTheirFirstRanks) {
+  test::expect_ranks_pass({.ranks = 4, .host_of_rank = {7, 3, 7, 5}}, [] {
+    Mesh mesh(Settings::from_environment());
+    EXPECT_THAT(mesh.hosts(), testing::ElementsAre(0, 1, 0, 2));
+    EXPECT_EQ(mesh.address(), "127.0.0.1");
+    const std::string large(3 << 20, static_cast<char>('a' + mesh.rank()));
+    for (int peer = 0; peer < 4; ++peer) mesh.post(peer, {}, large);
+    for (int peer = 0; peer < 4; ++peer) {
+      EXPECT_TRUE(mesh.receive(peer, {}, "a message") ==
+                  std::string(large.size(), static_cast<char>('a' + peer)));
+    }
+    if (mesh.rank() == 0) mesh.post_file(2, 0, "note", FileDescriptor(dup(STDERR_FILENO)));
+    if (mesh.rank() == 2) {
+      EXPECT_TRUE(mesh.receive_file(0, 0, "a file").value_or(Message{}).file);
+    }
+    mesh.leave();
+  });
 }
 
 TEST(Link, AsksForBucketsOfAFewMiB) {

@@ -1,173 +1,202 @@
-// Random programs must read the same bits lazily as with TARRY_EAGER=1.
-// TARRY_TEST_PROGRAMS sets how many are tried.
+// Random programs must read the same bits lazily as with TARRY_EAGER=1. TARRY_TEST_PROGRAMS sets
+// how many each test tries, and TARRY_TEST_SEED the seed of the first.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdlib>
-#include <random>
+#include <numeric>
 #include <sstream>
 
+#include "tests/support/sanitizers.h"
 #include "tests/support/tensors.h"
+#include "tests/sync/property/program.h"
 
-namespace tarry {
+namespace tarry::test {
 namespace {
 
-// Every tensor in the pool has this shape, and may be any kind of view.
-constexpr int64_t kSide = 6;
+using Environment = std::map<std::string, std::string>;
+using Lines = std::vector<std::string>;
 
-class Program {
- public:
-  Program(unsigned seed, std::vector<dist::ProcessGroup> groups)
-      : seed_(seed), shared_(seed), own_(seed * 31 + test::rank() + 1), groups_(std::move(groups)) {
-    manual_seed(own_());
-    for (int i = 0; i < 6; ++i) pool_.push_back(randn({kSide, kSide}));
-    // Large enough to fill a bucket, so that some collectives are split off or prefetched.
-    ballast_ = seed % 8 == 0 ? 1 << 14 : 1;
-  }
+constexpr int kUsualCount = 48;
 
-  void run() {
-    for (int step = 0; step < 40; ++step) {
-      // All ranks make the same collectives, but each has its own dataflow, reads and flushes.
-      if (shared_() % 2 == 0) collective();
-      for (unsigned i = own_() % 3; i > 0; --i) local_op();
-      if (own_() % 12 == 0) read(part_of(any(), own_));
-      if (own_() % 40 == 0) flush();
+// The lines that ranks print, besides one for each read.
+constexpr std::string_view kProgram = "program ";
+constexpr std::string_view kFinished = "read all";
+constexpr std::string_view kEarly = "early launches: ";
+
+int variable(const char* name, int otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::stoi(value) : otherwise;
+}
+
+std::vector<int> all_seeds() {
+  // On a GPU, each program has kernels to compile.
+  const int usual = on_gpu() ? 3 : (under_sanitizer() ? 9 : kUsualCount);
+  std::vector<int> seeds(variable("TARRY_TEST_PROGRAMS", usual));
+  std::iota(seeds.begin(), seeds.end(), variable("TARRY_TEST_SEED", 0));
+  return seeds;
+}
+
+// Groups last as long as the process, so all programs draw on these: rank 0 alone, and every set of
+// several ranks, which includes a second group of them all.
+std::vector<dist::ProcessGroup> make_groups(int size) {
+  std::vector<dist::ProcessGroup> groups;
+  for (unsigned set = 1; set < 1U << size; ++set) {
+    if (set > 1 && std::has_single_bit(set)) continue;
+    std::vector<int> members;
+    for (int rank = 0; rank < size; ++rank) {
+      if ((set >> rank & 1U) != 0) members.push_back(rank);
     }
-    for (const Tensor& tensor : pool_) read(tensor);
+    groups.push_back(dist::new_group(members));
   }
+  return groups;
+}
 
- private:
-  Tensor& any() { return pool_[own_() % pool_.size()]; }
-  double number() { return static_cast<double>(own_() % 9) / 4 - 1; }
-
-  // The generator that picks the shape may be the shared one. The place is always this rank's.
-  Tensor part_of(const Tensor& tensor, std::mt19937& shape) {
-    switch (shape() % 5) {
-      case 0: return tensor[static_cast<int64_t>(own_() % kSide)];
-      case 1: return tensor.select(1, static_cast<int64_t>(own_() % kSide));
-      case 2: return tensor.narrow(1, static_cast<int64_t>(own_() % 4), 3);
-      case 3: return tensor.slice(1, static_cast<int64_t>(own_() % 2), kSide, 2);
-      default: return tensor;
-    }
-  }
-
-  void local_op() {
-    const Tensor a = any();
-    const Tensor b = any();
-    const auto row = static_cast<int64_t>(own_() % kSide);
-    switch (own_() % 14) {
-      case 0: any() = a.t(); break;
-      case 1: any() = a.clone(); break;
-      case 2: any() = (a * number() + b).tanh(); break;
-      case 3: any() = a.mm(b).sin(); break;
-      case 4: any() = where(a > b, a, b[row] - number()); break;
-      case 5: any() = a - b.mean(0); break;
-      case 6: any() = a.to(kBFloat16).mul(number()).to(kFloat32); break;
-      case 7: any() = cat({a.narrow(0, 0, 2), b.narrow(0, 2, 4)}); break;
-      case 8: any() = a.index_select(0, b.argmax(1)).softmax(1); break;
-      case 9: part_of(a, own_).fill_(number()); break;
-      case 10: part_of(a, own_).mul_(number()).add_(1); break;
-      case 11: a.add_(b.clone()).cos_(); break;
-      case 12: a[row].copy_(b.select(1, row).clone()); break;
-      default: a.scatter_add_(1, b.argmin(1, true), rand({kSide, 1})); break;
-    }
-  }
-
-  void collective() {
-    const dist::ProcessGroup group = groups_[shared_() % groups_.size()];
-    const int root = static_cast<int>(shared_() % group.size());
-    // The order in which NCCL adds more than two numbers depends on their place in a bucket.
-    const auto usual = test::on_gpu() && group.size() > 2 ? ReduceOp::MIN : ReduceOp::AVG;
-    const ReduceOp op = shared_() % 4 == 0 ? ReduceOp::MAX : usual;
-    const unsigned kind = shared_() % 14;
-    const Tensor whole = any();
-    const Tensor part = part_of(whole, shared_);
-    if (!group.is_member()) return;
-    const Tensor heavy = whole.expand({ballast_, kSide, kSide});
-    const int next = (group.rank() + 1) % group.size();
-    const int previous = (group.rank() + group.size() - 1) % group.size();
-    switch (kind) {
-      case 0: dist::all_reduce(whole, op, group); break;
-      case 1: any() = dist::all_reduce(heavy, op, group)[0]; break;
-      case 2: dist::broadcast_(part, root, group); break;
-      case 3: dist::reduce_(part, root, op, group); break;
-      case 4:
-      case 5: any() = dist::all_gather(heavy, group)[next * ballast_]; break;
-      case 6: any() = dist::reduce_scatter(whole, op, group).repeat({group.size(), 1}); break;
-      case 7: any() = dist::all_to_all(whole, group); break;
-      case 8: any() = whole + dist::gather(part, root, group).sum(); break;
-      case 9: any() = dist::scatter(whole, root, group).repeat({group.size(), 1}); break;
-      case 10:
-        if (group.size() > 1) pass_around(part, next, previous, group);
-        break;
-      default: dist::all_reduce_(part, op, group); break;
-    }
-  }
-
-  void pass_around(const Tensor& part, int next, int previous, dist::ProcessGroup group) {
-    const dist::Work sent = dist::isend(part, next, group);
-    if (own_() % 2 == 0) read(any());
-    dist::irecv(part, previous, group);
-    sent.wait();
-  }
-
-  void read(const Tensor& tensor) const {
-    std::string line = fmt::format("read in program {}:", seed_);
-    for (const double value : values(tensor)) line += fmt::format(" {}", value);
-    std::puts(line.c_str());
-  }
-
-  unsigned seed_;
-  std::mt19937 shared_;
-  std::mt19937 own_;
-  std::vector<dist::ProcessGroup> groups_;
-  std::vector<Tensor> pool_;
-  int64_t ballast_;
+// A job that has run some programs.
+struct Trial {
+  std::vector<int> seeds;
+  JobOutcome job;
+  std::vector<std::map<int, Lines>> reads = {};  // By rank and seed.
+  int64_t early_launches = 0;                    // On all ranks together.
 };
 
-void run_programs() {
-  const int size = dist::init_process_group().size();
-  std::vector<dist::ProcessGroup> groups(2);
-  for (int rank = 0; rank + 1 < size; ++rank) groups.push_back(dist::new_group({rank, rank + 1}));
-  const char* count = std::getenv("TARRY_TEST_PROGRAMS");
-  const int usual = test::on_gpu() ? 2 : 100;  // There, each program has kernels to compile.
-  for (int seed = 0; seed < (count != nullptr ? std::stoi(count) : usual); ++seed) {
-    Program(seed, groups).run();
-  }
-}
-
-std::vector<std::string> reads_in(const std::string& output) {
-  std::istringstream lines(output);
-  std::vector<std::string> reads;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("read in")) reads.push_back(line);
-  }
-  return reads;
-}
-
-class RandomPrograms : public testing::TestWithParam<int> {};
-
-TEST_P(RandomPrograms, MatchEager) {
-  const int ranks = GetParam();
-  const auto run = [&](const char* name, const char* value) {
-    return test::run_ranks({.ranks = ranks, .environment = {{name, value}}}, run_programs);
+Trial run_programs(const std::vector<int>& seeds, JobOptions options, Environment settings) {
+  options.environment.merge(settings);
+  options.time_limit += std::chrono::seconds(2) * seeds.size();
+  const auto body = [&] {
+    const auto groups = make_groups(dist::init_process_group().size());
+    for (const int seed : seeds) {
+      fmt::print("{}{}\n", kProgram, seed);
+      Program(seed, groups, /*sums_are_exact=*/!on_gpu()).run();
+      fmt::print("{}\n", kFinished);
+    }
+    fmt::print("{}{}\n", kEarly, stats().early_launches);
   };
-  const test::JobOutcome eager = run("TARRY_EAGER", "1");
-  ASSERT_EQ(eager.statuses, std::vector(ranks, 0)) << eager.output;
-  // The second has so little room that memory cuts buckets short and forces waits.
-  for (const test::JobOutcome& lazy : {run("TARRY_EAGER", "0"), run("TARRY_OVERLAP_MIB", "0")}) {
-    ASSERT_EQ(lazy.statuses, std::vector(ranks, 0)) << lazy.output;
-    for (int rank = 0; rank < ranks; ++rank) {
-      const std::vector<std::string> expected = reads_in(eager.outputs[rank]);
-      const std::vector<std::string> actual = reads_in(lazy.outputs[rank]);
-      ASSERT_FALSE(expected.empty());
-      ASSERT_EQ(actual.size(), expected.size());
-      for (size_t i = 0; i < actual.size(); ++i)
-        ASSERT_EQ(actual[i], expected[i]) << "rank " << rank;
+
+  Trial trial{.seeds = seeds, .job = run_ranks(options, body)};
+  for (const std::string& output : trial.job.outputs) {
+    std::map<int, Lines>& reads = trial.reads.emplace_back();
+    for (const int seed : seeds) reads[seed] = {};
+    std::istringstream lines(output);
+    int seed = 0;
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with(kProgram)) seed = std::stoi(line.substr(kProgram.size()));
+      if (line.starts_with("read ")) reads[seed].push_back(line);
+      if (line.starts_with(kEarly)) trial.early_launches += std::stoll(line.substr(kEarly.size()));
     }
   }
+  return trial;
 }
 
-INSTANTIATE_TEST_SUITE_P(Ranks, RandomPrograms, testing::Values(1, 2, 3));
+// All that the ranks printed apart from their reads, such as errors.
+std::string remarks_of(const JobOutcome& job) {
+  std::string remarks;
+  for (size_t rank = 0; rank < job.outputs.size(); ++rank) {
+    std::istringstream lines(job.outputs[rank]);
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with(kProgram) || line.starts_with("read ")) continue;
+      remarks += fmt::format("[rank {}] {}\n", rank, line);
+    }
+  }
+  return remarks;
+}
+
+testing::AssertionResult failure_in(int seed, const std::string& what, const JobOutcome& job) {
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  return testing::AssertionFailure() << fmt::format(
+             "in the program of seed {0}, {1}\n{2}To run that program alone:\n"
+             "  TARRY_TEST_SEED={0} TARRY_TEST_PROGRAMS=1 tools/test sync -R '^{3}{4}.{5}$'",
+             seed, what, remarks_of(job), on_gpu() ? "emulated/" : "", test.test_suite_name(),
+             test.name());
+}
+
+// Whether every rank of `trial` got through every program, and read what it did in `eager`.
+testing::AssertionResult matches(const Trial& trial, const Trial& eager) {
+  for (const int seed : trial.seeds) {
+    for (size_t rank = 0; rank < trial.reads.size(); ++rank) {
+      const Lines& reads = trial.reads[rank].at(seed);
+      const Lines& expected = eager.reads[rank].at(seed);
+      const auto [read, right] = std::ranges::mismatch(reads, expected);
+      if (read != reads.end() && right != expected.end()) {
+        return failure_in(seed,
+                          fmt::format("read {} of rank {} is wrong:\n  lazy:  {}\n  eager: {}",
+                                      read - reads.begin(), rank, *read, *right),
+                          trial.job);
+      }
+      if (reads.empty() || reads.back() != kFinished) {
+        return failure_in(seed, fmt::format("rank {} did not finish", rank), trial.job);
+      }
+    }
+  }
+  if (trial.job.statuses == std::vector(trial.reads.size(), 0)) return testing::AssertionSuccess();
+  return failure_in(trial.seeds.back(), "or on the way out, a rank failed", trial.job);
+}
+
+testing::AssertionResult finished(const Trial& trial) { return matches(trial, trial); }
+
+struct Layout {
+  std::string name;
+  JobOptions options;
+  bool uses_gloo = false;
+};
+
+class RandomPrograms : public testing::TestWithParam<Layout> {};
+
+TEST_P(RandomPrograms, MatchEager) {
+  const JobOptions& options = GetParam().options;
+  if (on_gpu() && GetParam().uses_gloo) GTEST_SKIP() << "Gloo carries only CPU tensors";
+  const Trial eager = run_programs(all_seeds(), options, {{"TARRY_EAGER", "1"}});
+  ASSERT_TRUE(finished(eager));
+
+  // A program's seed picks its setting. With no room for overlap, memory cuts buckets short and
+  // forces waits.
+  const std::vector<Environment::value_type> settings = {
+      {"TARRY_EAGER", "0"}, {"TARRY_OVERLAP_MIB", "0"}, {"TARRY_BUCKET_KIB", "2"}};
+  int64_t early_launches = 0;
+  for (size_t i = 0; i < settings.size(); ++i) {
+    std::vector<int> seeds = eager.seeds;
+    std::erase_if(seeds, [&](int seed) { return seed % settings.size() != i; });
+    if (seeds.empty()) continue;
+    const Trial lazy = run_programs(seeds, options, {settings[i]});
+    ASSERT_TRUE(matches(lazy, eager));
+    early_launches += lazy.early_launches;
+    fmt::print("{}={}: {} programs, {} early launches\n", settings[i].first, settings[i].second,
+               seeds.size(), lazy.early_launches);
+  }
+  if (eager.seeds.size() >= kUsualCount) {
+    EXPECT_GT(early_launches, 0);
+  }
+}
+
+void PrintTo(const Layout& layout, std::ostream* out) { *out << layout.name; }
+
+std::vector<Layout> layouts() {
+  const Environment gloo = {{"TARRY_TRANSPORT", "gloo"}};
+  return {{"OneRank", {.ranks = 1}},
+          {"TwoRanks", {.ranks = 2}},
+          {"ThreeRanks", {.ranks = 3}},
+          {"FourRanks", {.ranks = 4}},
+          {"ThreeRanksOverGloo", {.ranks = 3, .environment = gloo}, true},
+          {"FourRanksOnTwoHosts", {.ranks = 4, .hosts = 2}, true}};
+}
+
+INSTANTIATE_TEST_SUITE_P(On, RandomPrograms, testing::ValuesIn(layouts()),
+                         testing::PrintToStringParamName());
+
+// So the programs do need what the test above is meant to check.
+TEST(RandomProgramsWithoutAgreement, FailUnlessTheyAreEager) {
+  std::vector<int> seeds = all_seeds();
+  if (seeds.size() < kUsualCount) GTEST_SKIP() << "a few programs may be lucky";
+  seeds.resize(kUsualCount);
+  const JobOptions options{.ranks = 2, .environment = {{"TARRY_AGREEMENT", "0"}}};
+  const Trial eager = run_programs(seeds, options, {{"TARRY_EAGER", "1"}});
+  ASSERT_TRUE(finished(eager));
+
+  const auto lazy = matches(run_programs(seeds, options, {{"TARRY_TIMEOUT", "5"}}), eager);
+  EXPECT_FALSE(lazy);
+  fmt::print("As expected, {}\n", lazy.message());
+}
 
 }  // namespace
-}  // namespace tarry
+}  // namespace tarry::test

@@ -5,14 +5,18 @@ option(TARRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TARRY_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TARRY_CUDA "Build the GPU back end, if CUDA and NCCL are found" ON)
 option(TARRY_WERROR "Treat warnings as errors" OFF)
+set(TARRY_SANITIZE "" CACHE STRING "A sanitizer to build with: thread, or address (with UBSan)")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(TarryTargets)
+include(TarrySanitize)
+include(TarryPrecompile)
 include(TarryCuda)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
+tarry_precompile(tarry_headers)
 
 add_library(tarry SHARED)
 add_library(Tarry::tarry ALIAS tarry)

@@ -6,6 +6,26 @@ if(TARRY_HAS_CUDA AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(TARRY_EMULATES_CUDA ON)
 endif()
 
+# Test bodies are large and run once, so optimising them costs more than it saves. AddressSanitizer
+# checks the library without their help, and so they come from the ordinary build's ccache.
+# ThreadSanitizer has to see all synchronization, theirs too.
+function(tarry_compile_as_test target)
+  target_compile_options(${target} PRIVATE -O0)
+  if(TARRY_SANITIZE STREQUAL address)
+    set_target_properties(${target} PROPERTIES TARRY_UNINSTRUMENTED ON)
+  endif()
+  if(NOT target STREQUAL tarry_test_headers)
+    target_precompile_headers(${target} REUSE_FROM tarry_test_headers)
+  endif()
+endfunction()
+
+tarry_precompile(tarry_test_headers <filesystem> <fstream> <future> <random> <gmock/gmock.h>)
+tarry_compile_as_test(tarry_test_headers)
+target_link_libraries(tarry_test_headers PRIVATE GTest::gmock)
+# GCC refuses a header that was compiled for a library in a program, and the reverse.
+set_target_properties(tarry_test_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(tarry_test_headers PRIVATE ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
+
 set(emulated_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
   TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1)
 
@@ -30,7 +50,8 @@ function(tarry_discover_tests name)
   file(CONFIGURE OUTPUT ${script} @ONLY CONTENT [=[
 foreach(test IN LISTS @tests@)
   set_tests_properties("${test}" PROPERTIES
-    LABELS [[@EACH_LABELS@]] ENVIRONMENT [[@EACH_ENVIRONMENT@]])
+    LABELS [[@EACH_LABELS@]] ENVIRONMENT [[@EACH_ENVIRONMENT@]]
+    FAIL_REGULAR_EXPRESSION "Sanitizer: ;: runtime error: ")
 endforeach()
 ]=])
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
@@ -58,8 +79,7 @@ function(tarry_test name)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
-  # Test bodies are large and run once, so optimising them costs more than it saves.
-  target_compile_options(${name} PRIVATE -O0)
+  tarry_compile_as_test(${name})
   target_link_libraries(${name} PRIVATE tarry tarry_internal GTest::gmock ${TEST_LIBRARIES})
   if(NOT TEST_OWN_MAIN)
     target_link_libraries(${name} PRIVATE tarry_test_main)
@@ -86,6 +106,12 @@ endfunction()
 
 # Each folder with a CMakeLists.txt is one program.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+if(TARRY_SANITIZE STREQUAL thread)
+  list(FILTER suites INCLUDE REGEX
+    "/tests/(support|backend/(runtime|transport)|core/(record|distributed)|sync/.*|hosts)/CMakeLists")
+elseif(TARRY_SANITIZE STREQUAL address)
+  list(FILTER suites EXCLUDE REGEX "/tests/(gpu_check|scripts|soak|hosts)/CMakeLists")
+endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

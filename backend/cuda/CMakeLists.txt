@@ -15,6 +15,7 @@ file(CONFIGURE OUTPUT device_headers.inc CONTENT "@entries@" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tarry_cuda MODULE ${sources})
+target_precompile_headers(tarry_cuda REUSE_FROM tarry_headers)
 target_include_directories(tarry_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tarry_cuda PRIVATE
   tarry tarry_internal CUDA::cudart CUDA::cublasLt CUDA::nvrtc Tarry::nccl ${CMAKE_DL_LIBS})

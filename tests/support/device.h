@@ -7,6 +7,8 @@
 
 #include <tarry/device.h>
 
+#include "tests/support/sanitizers.h"
+
 namespace tarry::test {
 
 // Unlike get_default_device(), it opens no GPU.
@@ -28,5 +30,7 @@ class DefaultDevice {
 
 }  // namespace tarry::test
 
-#define SKIP_HUGE_TEST_ON_GPU() \
-  if (::tarry::test::on_gpu()) GTEST_SKIP() << "it is huge only to measure memory or time"
+// A sanitizer, too, changes both figures.
+#define SKIP_HUGE_TEST_ON_GPU()                                    \
+  if (::tarry::test::on_gpu() || ::tarry::test::under_sanitizer()) \
+  GTEST_SKIP() << "it is huge only to measure memory or time"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -163,6 +165,14 @@ void spread_over_hosts(launcher::Options& launch, const std::vector<int>& hosts,
   }
 }
 
+// A rank's status would not show one if the rank is meant to fail, or is killed. The last of these
+// is from libstdc++'s own checks.
+bool has_sanitizer_report(const std::string& output) {
+  return std::ranges::any_of(
+      std::array{"Sanitizer: ", ": runtime error: ", ": Assertion '"},
+      [&](const char* mark) { return output.find(mark) != std::string::npos; });
+}
+
 JobOutcome launch_job(const JobOptions& options, bool must_pass) {
   const TemporaryFolder folder;
   for (size_t i = 0; i < earlier_jobs().size(); ++i) {
@@ -188,6 +198,7 @@ JobOutcome launch_job(const JobOptions& options, bool must_pass) {
   job.first_failure = result.first_failure.value_or(-1);
 
   std::string problems = result.ran_out_of_time ? "the job ran out of time\n" : "";
+  if (has_sanitizer_report(job.output)) problems += "a sanitizer has found a fault\n";
   for (int rank = 0; rank < options.ranks; ++rank) {
     const launcher::Exit& exit = result.exits[rank];
     job.statuses.push_back(exit.status);

@@ -52,6 +52,10 @@ def read_sources(build: Path) -> dict[Path, Source]:
         command = shlex.split(entry["command"])
         output = command.index("-o")
         del command[output : output + 2]
+        # Clang cannot read GCC's precompiled header, which could also hide a missing include.
+        if "-include" in command:
+            include = command.index("-include")
+            del command[include : include + 2]
         path = Path(entry["file"]).resolve()
         sources[path] = Source(path, Path(entry["directory"]), command)
     return sources
@@ -82,13 +86,20 @@ def key_of(source: Source, inputs: list[Path]) -> str:
     return hashlib.sha256(text.replace(str(ROOT), "").encode()).hexdigest()
 
 
-def check(source: Source, build: Path, cache: Path) -> Outcome:
+def check(source: Source, cache: Path) -> Outcome:
     inputs = inputs_of(source)
     stamp = cache / key_of(source, inputs)
     if stamp.exists():
         return Outcome(inputs, cached=True)
-    command = [*TIDY, "-p", str(build), str(source.path)]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    flags = source.command[1 : source.command.index("-c")]
+    result = subprocess.run(
+        [*TIDY, str(source.path), "--", *flags],
+        cwd=source.directory,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
     if result.returncode != 0:
         return Outcome(inputs, f"{result.stdout}{result.stderr}{source.path}: failed\n")
     stamp.touch()
@@ -108,7 +119,7 @@ def main() -> int:
     sources = [source for path, source in read_sources(arguments.build).items() if path in files]
     outcomes = []
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for outcome in pool.map(lambda s: check(s, arguments.build, arguments.cache), sources):
+        for outcome in pool.map(lambda s: check(s, arguments.cache), sources):
             print(outcome.findings, end="", flush=True)
             outcomes.append(outcome)
 

@@ -46,6 +46,12 @@ std::optional<Hello> parse_hello(const std::string& text, const std::string& job
   return text == write_hello(hello, job) ? std::optional(hello) : std::nullopt;
 }
 
+// A rank whose time is up.
+struct Waiter {
+  int rank = 0;
+  std::chrono::milliseconds timeout{};
+};
+
 // What rank 0 and the others have in common.
 class Attendee {
  protected:
@@ -81,10 +87,10 @@ class Attendee {
     std::iota(ranks.begin(), ranks.end(), 0);
     std::vector<const FileDescriptor*> listeners{&claim_};
     if (tcp_listener_) listeners.push_back(&tcp_listener_);
-    const auto dial = [&directory, hosts = directory.hosts(), self = settings_.rank](int peer) {
+    const auto dial = [&directory, hosts = directory.hosts(), own = settings_.rank](int peer) {
       const Listing& listing = directory.listings[peer];
-      return hosts[peer] == hosts[self] ? connect_to(listing.socket_name)
-                                        : connect_tcp(listing.endpoint);
+      return hosts[peer] == hosts[own] ? connect_to(listing.socket_name)
+                                       : connect_tcp(listing.endpoint);
     };
     return {settings_.rank, ranks, directory.secret, listeners, dial};
   }
@@ -106,13 +112,15 @@ class Attendee {
                        venue_->describe());
   }
 
+  Waiter self() const { return {settings_.rank, settings_.timeout}; }
+
   Failure death_of(int rank) const {
     return {rank, fmt::format("[job] rank {} died while joining {}", rank, the_job())};
   }
 
-  Failure absence_of(const std::vector<int>& absent, int waiter) const {
+  Failure absence_of(const std::vector<int>& absent, Waiter waiter) const {
     return {absent.front(), fmt::format("[job] {} to join {}",
-                                        timed_out(waiter, settings_.timeout, absent), the_job())};
+                                        timed_out(waiter.rank, waiter.timeout, absent), the_job())};
   }
 
   // Runs this rank's part, and has `spread` tell the others if it throws.
@@ -163,7 +171,7 @@ class Leader : Attendee {
     Pairing pairing = start_pairing(directory_);
     // A rank is ready once it has met all, so by then this one has too.
     while (!yet_to_send(kReady).empty()) {
-      if (const std::optional<int> waiter = out_of_time()) give_up(find_what_stalls(*waiter));
+      if (const auto waiter = out_of_time()) give_up(find_what_stalls(*waiter));
       pairing.advance(sockets());
       read_lines();
     }
@@ -177,7 +185,7 @@ class Leader : Attendee {
     Switchboard switchboard;
     switchboard.answer_on(listener);
     for (auto absent = yet_to_send(kListing); !absent.empty(); absent = yet_to_send(kListing)) {
-      if (const std::optional<int> waiter = out_of_time()) give_up(absence_of(absent, *waiter));
+      if (const auto waiter = out_of_time()) give_up(absence_of(absent, *waiter));
       for (Switchboard::Contact& caller : switchboard.advance(sockets())) admit(std::move(caller));
       read_lines();
     }
@@ -203,6 +211,10 @@ class Leader : Attendee {
       while (const std::optional<Message> message = line.receive()) {
         if (message->tag == kFailure) give_up(decode_failure(message->bytes));
         if (message->tag == kListing) directory_.listings[rank] = decode_listing(message->bytes);
+        if (message->tag == kTimeIsUp) {
+          waiter_ = {rank,
+                     std::chrono::milliseconds(std::strtoll(message->bytes.c_str(), nullptr, 10))};
+        }
         senders_[message->tag].insert(rank);
       }
       if (!line.is_open()) give_up(death_of(rank));
@@ -217,14 +229,10 @@ class Leader : Attendee {
     return ranks;
   }
 
-  // A rank whose time is up, if there is one.
-  std::optional<int> out_of_time() {
-    if (!senders_[kTimeIsUp].empty()) return *senders_[kTimeIsUp].begin();
-    return Clock::now() >= deadline_ ? std::optional(0) : std::nullopt;
-  }
+  std::optional<Waiter> out_of_time() const { return Clock::now() >= deadline_ ? self() : waiter_; }
 
   // One stopped rank keeps all others from being ready, so see who still answers.
-  Failure find_what_stalls(int waiter) {
+  Failure find_what_stalls(Waiter waiter) {
     const std::vector<int> unready = yet_to_send(kReady);
     tell_all(kPing);
     const Clock::time_point until = Clock::now() + kTimeToAnswer;
@@ -253,6 +261,7 @@ class Leader : Attendee {
   Directory directory_;
   std::vector<Connection> lines_;             // By rank.
   std::map<int64_t, std::set<int>> senders_;  // By tag: the ranks that have sent one.
+  std::optional<Waiter> waiter_;
 };
 
 class Follower : Attendee {
@@ -295,7 +304,7 @@ class Follower : Attendee {
         call();
       }
     }
-    give_up(absence_of(venue_->absent_ranks(), settings_.rank));
+    give_up(absence_of(venue_->absent_ranks(), self()));
   }
 
   bool is_welcome(const std::string& answer) const {
@@ -318,10 +327,10 @@ class Follower : Attendee {
     if (!line_.is_open()) give_up(death_of(0));
     // Only rank 0 knows who is absent, so it has the last word unless it is silent itself.
     if (Clock::now() >= deadline_ && last_chance_ == Clock::time_point::max()) {
-      line_.send({kTimeIsUp});
+      line_.send({kTimeIsUp, std::to_string(settings_.timeout.count())});
       last_chance_ = Clock::now() + 2 * kTimeToAnswer;
     }
-    if (Clock::now() >= last_chance_) give_up(absence_of({0}, settings_.rank));
+    if (Clock::now() >= last_chance_) give_up(absence_of({0}, self()));
     return std::nullopt;
   }
 

@@ -57,8 +57,10 @@ TEST(Cli, PrintsItsVersion) {
 }
 
 TEST(Cli, AWrongCallExitsWith2) {
-  for (const char* arguments : {"", "fly", "launch -- true", "launch -n 2", "launch -n 0 -- true",
-                                "launch -n two -- true", "launch --fast -n 2 -- true"}) {
+  for (const char* arguments :
+       {"", "fly", "launch -- true", "launch -n 2", "launch -n 0 -- true", "launch -n two -- true",
+        "launch --fast -n 2 -- true", "launch -n 1 --node-rank 1 -- true",
+        "launch -n 1 --nnodes 2 -- true", "launch -n 1 --master-port 0 -- true"}) {
     const Transcript transcript = shell(fmt::format("tarry {}", arguments));
     EXPECT_EQ(transcript.status, 2) << arguments;
     EXPECT_THAT(transcript.lines, testing::Contains(HasSubstr("--help"))) << arguments;

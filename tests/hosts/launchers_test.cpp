@@ -281,13 +281,10 @@ TEST(Torchrun, AStoreThatIsNotThereIsAnError) {
   EXPECT_THAT(job[1].output(), HasSubstr("torchrun's store at " + to_string(job.master())));
 }
 
-// Each start of torchrun takes seconds, so these run only on request.
 class RealTorchrun : public testing::Test {
  protected:
   void SetUp() override {
-    const char* program = std::getenv("TARRY_TEST_TORCHRUN");
-    if (program == nullptr) GTEST_SKIP() << "set TARRY_TEST_TORCHRUN to the path of torchrun";
-    torchrun_ = {program, "--no-python", "--nproc-per-node=2"};
+    if (!is_installed("torchrun")) GTEST_SKIP() << "torchrun is not on the PATH";
   }
 
   Program& start(const Command& options, const Command& program = {TRAINEE_PROGRAM}) {
@@ -309,7 +306,7 @@ class RealTorchrun : public testing::Test {
 
   // torchrun listens on a wildcard, which a port that stayed reserved would get in the way of.
   const std::string port_ = std::to_string(ReservedPort().number());
-  Command torchrun_;
+  const Command torchrun_{"torchrun", "--no-python", "--nproc-per-node=2"};
   std::deque<Program> nodes_;
 };
 

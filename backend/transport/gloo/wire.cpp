@@ -193,7 +193,7 @@ class Pair final : public Wire, tcp::Pair {
   void attempt_shielded(Work work) {
     const SigpipeShield shield;
     attempt(work);
-    if (state_ == CLOSED) shield.discard_pending();
+    shield.discard_pending();  // Gloo leaves a pair open after EPIPE, until a read finds the end.
   }
 
   void settle() {

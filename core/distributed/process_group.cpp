@@ -7,7 +7,6 @@
 
 #include "core/record/call.h"
 #include "core/record/engine.h"
-#include "core/record/sync_guard.h"
 #include "ir/fail.h"
 
 namespace tarry::distributed {
@@ -91,8 +90,12 @@ bool is_initialized() { return Registry::get().size() > 0; }
 ProcessGroup init_process_group() {
   TARRY_CALL("init_process_group");
   if (!is_initialized()) {
-    core::check_may_block("the other ranks");
-    std::vector<int> ranks(core::Engine::get().settings().world_size);
+    core::Engine& engine = core::Engine::get();
+    {
+      const core::Engine::Lock lock = engine.lock();
+      engine.announce_block("the other ranks");
+    }
+    std::vector<int> ranks(engine.settings().world_size);
     std::iota(ranks.begin(), ranks.end(), 0);
     Registry::get().add(std::move(ranks));
   }

@@ -135,9 +135,9 @@ class Exchanger::Batch {
     if (other == own) return true;
     const int self = members_.world_rank(members_.rank());
     const int peer = members_.world_rank(transfer.peer);
-    fail(
-        "exchange", "{}",
-        transfer.is_send ? mismatched(self, own, peer, other) : mismatched(peer, other, self, own));
+    fail("exchange", "{}{}",
+         transfer.is_send ? mismatched(self, own, peer, other) : mismatched(peer, other, self, own),
+         members_.roll_call(members_.rank(), transfer.peer));
   }
 
   bool connect(Link& link, const Transfer& transfer) {

@@ -27,9 +27,14 @@ bool Members::can_receive(int peer, Purpose purpose) const {
 }
 
 std::string Members::receive(int peer, Purpose purpose, const Subject& subject) const {
-  auto message = control_.receive(ranks_[peer], {group_, purpose}, subject.name);
+  return unwrap(control_.receive(ranks_[peer], {group_, purpose}, subject.name), ranks_[peer],
+                subject);
+}
+
+std::string Members::unwrap(std::optional<std::string> message, int rank,
+                            const Subject& subject) const {
   if (!message) {
-    fail("job", "rank {} exited while rank {} waited for it in {}", ranks_[peer], ranks_[rank_],
+    fail("job", "rank {} exited while rank {} waited for it in {}", rank, ranks_[rank_],
          subject.name);
   }
   return *std::move(message);
@@ -37,12 +42,10 @@ std::string Members::receive(int peer, Purpose purpose, const Subject& subject) 
 
 std::vector<std::string> Members::all_gather(Purpose purpose, const std::string& own,
                                              const Subject& subject) const {
-  for (int peer = 0; peer < size(); ++peer) {
-    if (peer != rank_) post(peer, purpose, own);
-  }
-  std::vector<std::string> messages(size(), own);
-  for (int peer = 0; peer < size(); ++peer) {
-    if (peer != rank_) messages[peer] = receive(peer, purpose, subject);
+  for (int member = 0; member < size(); ++member) post(member, purpose, own);
+  std::vector<std::string> messages;
+  for (auto& message : control_.receive_from_each(ranks_, {group_, purpose}, subject.name)) {
+    messages.push_back(unwrap(std::move(message), ranks_[messages.size()], subject));
   }
   return messages;
 }

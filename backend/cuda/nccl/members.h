@@ -27,10 +27,15 @@ class Members {
   std::vector<std::string> all_gather(Purpose purpose, const std::string& own,
                                       const Subject& subject) const;
 
+  // Where two members that disagree are, for the error.
+  std::string roll_call(int a, int b) const { return control_.roll_call({ranks_[a], ranks_[b]}); }
+
   void post_id(int peer, Purpose purpose, const ncclUniqueId& id) const;
   ncclUniqueId receive_id(int peer, Purpose purpose, const Subject& subject) const;
 
  private:
+  std::string unwrap(std::optional<std::string> message, int rank, const Subject& subject) const;
+
   ControlPlane& control_;
   const int group_;
   const std::vector<int> ranks_;

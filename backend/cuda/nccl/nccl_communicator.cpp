@@ -69,8 +69,9 @@ class NcclCommunicator final : public Communicator {
         const int64_t sent = counts[from][to];
         const int64_t expected = counts[to][size + from];
         if (sent == expected) continue;
-        fail("all_to_all", "{}",
-             mismatched(members_.world_rank(from), sent, members_.world_rank(to), expected));
+        fail("all_to_all", "{}{}",
+             mismatched(members_.world_rank(from), sent, members_.world_rank(to), expected),
+             members_.roll_call(from, to));
       }
     }
   }

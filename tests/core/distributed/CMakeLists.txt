@@ -1,1 +1,1 @@
-tarry_test(distributed_tests ON_GPU LIBRARIES tarry_test_support)
+tarry_test(distributed_tests ON_GPU LABELS sync LIBRARIES tarry_test_support)

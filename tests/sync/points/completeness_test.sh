@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# usage: completeness_test.sh LIBRARY TEST_PROGRAM OBJECT...
+#
+# The table in docs/synchronization.md and table_test.cpp must name the same tests, and every public
+# function of the library must be called there or in quiet_test.cpp, whose objects are given.
+# shellcheck source=tests/scripts/common.sh
+source "$(dirname "$(readlink -f "$0")")/../../scripts/common.sh"
+
+functions() { nm --demangle "$@" | sed -nE 's/^.{16} [TU] tarry::([^(]*)\(.*/\1/p' | sed 's/\[abi:.*//' | sort -u; }
+
+sed -nE 's/^\|.*\| ([^|]*) \|$/\1/p' "$root/docs/synchronization.md" | grep -oE 'Point\.\w+' | sort -u >documented
+"$2" --gtest_list_tests --gtest_filter='Point.*' | sed -nE 's/^  (\w+).*/Point.\1/p' | sort >tested
+expect 0 "" diff documented tested
+
+# Only other functions of the library call these.
+internal='^(core|backend|ir|wire)::|^nn::(AnyModule|detail)::|^nn::Module::(collect|convert_own)$'
+internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
+functions --dynamic --defined-only "$1" | grep -vE "$internal" >public
+functions --undefined-only "${@:3}" >called
+expect 0 "" grep -qx Tensor::item public
+expect 0 "" comm -23 public called

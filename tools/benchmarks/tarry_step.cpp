@@ -21,8 +21,8 @@
 #include <vector>
 
 #include "backend/settings.h"
-#include "examples/gpt.h"
 #include "ir/fail.h"
+#include "tools/benchmarks/workloads.h"
 
 namespace {
 
@@ -32,11 +32,6 @@ using tarry::Tensor;
 
 constexpr double kLearningRate = 1e-4;
 constexpr int kWarmUpSteps = 5;
-constexpr int64_t kMlpBatch = 32;
-constexpr gpt::Config kGptSmall = {.context = 128, .width = 256, .heads = 4, .blocks = 4};
-// GPT-2 124M, with its vocabulary rounded up to a multiple of 64 and a head of its own.
-constexpr gpt::Config kGpt2 = {
-    .vocabulary = 50304, .context = 1024, .width = 768, .heads = 12, .blocks = 12};
 
 struct Arguments {
   std::string workload;
@@ -44,59 +39,6 @@ struct Arguments {
   std::string device;
   std::string dtype;
 };
-
-struct ResidualBlock : nn::Module {
-  explicit ResidualBlock(int64_t width)
-      : linear(register_module("linear", nn::Linear(width, width))),
-        norm(register_module("norm", nn::LayerNorm(nn::LayerNormOptions({width})))) {}
-  Tensor forward(const Tensor& x) { return x + tarry::gelu(norm(linear(x))); }
-
-  nn::Linear linear;
-  nn::LayerNorm norm;
-};
-
-struct ReluBlock : nn::Module {
-  explicit ReluBlock(int64_t width) : linear(register_module("linear", nn::Linear(width, width))) {}
-  Tensor forward(const Tensor& x) { return tarry::relu(linear(x)); }
-
-  nn::Linear linear;
-};
-
-struct Workload {
-  nn::Sequential model;
-  Tensor (*loss)(const Tensor& outputs, const Tensor& targets) = nullptr;
-  Tensor inputs, targets;
-
-  void convert_to(tarry::ScalarType dtype) {
-    model->to(dtype);
-    for (Tensor* data : {&inputs, &targets}) {
-      if (data->is_floating_point()) *data = data->to(dtype);
-    }
-  }
-};
-
-template <typename Block>
-Workload make_mlp(int blocks, int64_t width) {
-  nn::Sequential model;
-  for (int i = 0; i < blocks; ++i) model->push_back(Block(width));
-  return {model, [](const Tensor& y, const Tensor& targets) { return tarry::mse_loss(y, targets); },
-          tarry::randn({kMlpBatch, width}), tarry::randn({kMlpBatch, width})};
-}
-
-Workload make_gpt(const gpt::Config& config, int64_t batch) {
-  const auto tokens = [&] {
-    return tarry::randint(config.vocabulary, {batch, config.context}, tarry::kInt64);
-  };
-  return {nn::Sequential(gpt::Model(config)), gpt::loss, tokens(), tokens()};
-}
-
-Workload make_workload(const std::string& name) {
-  if (name == "deep-mlp") return make_mlp<ResidualBlock>(48, 128);
-  if (name == "wide-mlp") return make_mlp<ReluBlock>(4, 2048);
-  if (name == "gpt-small") return make_gpt(kGptSmall, 4);
-  if (name == "gpt2") return make_gpt(kGpt2, 8);
-  tarry::fail("tarry_step", "'{}' is not deep-mlp, gpt-small, gpt2 or wide-mlp", name);
-}
 
 tarry::ScalarType parse_dtype(const std::string& name) {
   if (name == "f32") return tarry::kFloat32;
@@ -108,10 +50,6 @@ double worst_rank(double value) {
   const Tensor own =
       tarry::full({}, value, tarry::TensorOptions(tarry::kFloat64).device(tarry::kCPU));
   return dist::all_reduce(own, dist::ReduceOp::MAX).item<double>();
-}
-
-double median_of_sorted(const std::vector<double>& values) {
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 double peak_rss_mib() {
@@ -131,7 +69,7 @@ void run(const Arguments& arguments) {
   const dist::ProcessGroup world = dist::init_process_group();
   tarry::set_default_device(arguments.device);
   tarry::manual_seed(world.rank());  // Each rank has its own batch, and takes rank 0's weights.
-  Workload workload = make_workload(arguments.workload);
+  bench::Workload workload = bench::make_workload(arguments.workload);
   workload.convert_to(dtype);
   std::optional<dist::DistributedDataParallel<nn::SequentialImpl>> ddp;
   if (world.size() > 1) ddp.emplace(workload.model);
@@ -168,7 +106,7 @@ void run(const Arguments& arguments) {
   const auto add = [&](const char* key, double value) {
     report += fmt::format(R"(, "{}": {:.6g})", key, value);
   };
-  add("step_ms", worst_rank(1e3 * median_of_sorted(seconds)));
+  add("step_ms", worst_rank(1e3 * bench::median(seconds)));
   add("fastest_step_ms", worst_rank(1e3 * seconds.front()));
   add("first_step_s", worst_rank(first_step_s));
   add("peak_rss_mib", worst_rank(peak_rss_mib()));

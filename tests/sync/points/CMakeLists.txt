@@ -2,6 +2,6 @@ tarry_test(sync_tests ON_GPU LABELS sync LIBRARIES tarry_test_support)
 
 add_test(NAME Sync.NoCallIsLeftOut
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/completeness_test.sh $<TARGET_FILE:tarry>
-    $<TARGET_FILE:sync_tests> $<FILTER:$<TARGET_OBJECTS:sync_tests>,INCLUDE,/(table|quiet)_test>
+    $<TARGET_FILE:sync_tests> "$<FILTER:$<TARGET_OBJECTS:sync_tests>,INCLUDE,/(table|quiet)_test>"
   COMMAND_EXPAND_LISTS)
 set_tests_properties(Sync.NoCallIsLeftOut PROPERTIES LABELS sync)

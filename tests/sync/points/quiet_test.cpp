@@ -175,7 +175,8 @@ TEST(Quiet, ModulesAndOptimizersShortOfAStep) {
     optim::AdamW optimizer(model->parameters());
     optimizer.add_param_group(optim::OptimizerParamGroup({reals()}));
     optimizer.param_groups()[0].options().set_lr(0.1);
-    dist::DistributedDataParallel(model)(integers()).sum().backward();
+    const dist::DistributedDataParallel ddp(model);
+    ddp(integers()).sum().backward();
     optimizer.zero_grad(/*set_to_none=*/false);
     model->Module::zero_grad();
 

@@ -256,11 +256,17 @@ void Collectives::hand_out_rows(Chunk& chunk) {
 }
 
 void Collectives::send_rows(Chunk& chunk) {
-  std::byte* table = leads() ? chunk.own.take(roster_.size() * chunk.bytes).data() : nullptr;
-  std::byte* row = leads() ? table + hosts_.row(rank_) * chunk.bytes : slots_.outbox();
-  for (const Piece& piece : chunk.pieces) copy(row + piece.offset, piece.input, piece.bytes);
+  const auto fill = [&](std::byte* row) {
+    for (const Piece& piece : chunk.pieces) copy(row + piece.offset, piece.input, piece.bytes);
+  };
+  if (!leads()) {
+    fill(slots_.outbox());
+    return meet();
+  }
+
+  std::byte* table = chunk.own.take(roster_.size() * chunk.bytes).data();
+  fill(table + hosts_.row(rank_) * chunk.bytes);
   meet();
-  if (!leads()) return;
   for (const int member : hosts_.members(host_)) {
     if (member == rank_) continue;
     copy(table + hosts_.row(member) * chunk.bytes, slots_.inbox(hosts_.place(member)), chunk.bytes);

@@ -17,7 +17,7 @@ namespace {
 
 namespace tcp = ::gloo::transport::tcp;
 
-// Holds SIGPIPE back from this thread, and for good from any thread that it starts meanwhile.
+// Keeps SIGPIPE from this thread, and for good from any thread that it starts meanwhile.
 class SigpipeShield {
  public:
   SigpipeShield() {
@@ -25,14 +25,14 @@ class SigpipeShield {
     sigaddset(&sigpipe_, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &sigpipe_, &before_);
   }
-  ~SigpipeShield() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  SigpipeShield(const SigpipeShield&) = delete;
-  SigpipeShield& operator=(const SigpipeShield&) = delete;
-
-  void discard_pending() const {
+  // Gloo does not report the write that raised one, so this always looks.
+  ~SigpipeShield() {
     const timespec no_wait{};
     sigtimedwait(&sigpipe_, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
   }
+  SigpipeShield(const SigpipeShield&) = delete;
+  SigpipeShield& operator=(const SigpipeShield&) = delete;
 
  private:
   sigset_t sigpipe_{};
@@ -58,7 +58,7 @@ class Errand final : tcp::Handler {
 
  private:
   void handleEvents(int /*events*/) override {
-    if (is_due_.exchange(false)) work_();
+    if (is_due_.exchange(false)) std::exchange(work_, {})();
   }
 
   tcp::Device& device_;
@@ -114,7 +114,8 @@ class Pair final : public Wire, tcp::Pair {
 
   void catch_up() override {
     const std::lock_guard lock(mutex_);
-    attempt_shielded([&] { tcp::Pair::handleEvents(EPOLLIN); });
+    const SigpipeShield shield;
+    attempt([&] { tcp::Pair::handleEvents(EPOLLIN); });
   }
 
   bool is_closed() const override { return is_closed_; }
@@ -148,7 +149,8 @@ class Pair final : public Wire, tcp::Pair {
     auto parcel = std::make_unique<Posted>(*this, bytes, bell);
     const std::lock_guard lock(mutex_);
     unfinished_.push_back(parcel->buffer());
-    attempt_shielded([&] { start(parcel->buffer()); });
+    const SigpipeShield shield;
+    attempt([&] { start(parcel->buffer()); });
     return parcel;
   }
 
@@ -187,13 +189,6 @@ class Pair final : public Wire, tcp::Pair {
       changeState(CLOSED);
     }
     settle();
-  }
-
-  template <typename Work>
-  void attempt_shielded(Work work) {
-    const SigpipeShield shield;
-    attempt(work);
-    shield.discard_pending();  // Gloo leaves a pair open after EPIPE, until a read finds the end.
   }
 
   void settle() {

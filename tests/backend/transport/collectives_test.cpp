@@ -46,12 +46,35 @@ T apply(Reduction reduction, T a, T b) {
   }
 }
 
+// The members of each host, in the order in which a reduction takes them.
+using Hosts = std::vector<std::vector<int>>;
+
+// With every rank a host of its own, the order is that of a single host.
+Hosts hosts_of(const test::JobOptions& job, const std::vector<int>& world_ranks) {
+  std::vector<int> seen;
+  Hosts hosts;
+  for (int member = 0; member < std::ssize(world_ranks); ++member) {
+    const int host = job.host_of_rank.empty() ? 0 : job.host_of_rank[world_ranks[member]];
+    const size_t number = std::ranges::find(seen, host) - seen.begin();
+    if (number == seen.size()) {
+      seen.push_back(host);
+      hosts.emplace_back();
+    }
+    hosts[number].push_back(member);
+  }
+  return hosts;
+}
+
 template <typename T>
-T reduced_element(Reduction reduction, int size, int part, int64_t index) {
+T reduced_element(Reduction reduction, const Hosts& hosts, int size, int part, int64_t index) {
   using Wide = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
-  Wide total = element<T>(0, part, index);
-  for (int rank = 1; rank < size; ++rank) {
-    total = apply<Wide>(reduction, total, element<T>(rank, part, index));
+  Wide total{};
+  for (const std::vector<int>& host : hosts) {
+    Wide partial = element<T>(host[0], part, index);
+    for (size_t i = 1; i < host.size(); ++i) {
+      partial = apply<Wide>(reduction, partial, element<T>(host[i], part, index));
+    }
+    total = host[0] == 0 ? partial : apply<Wide>(reduction, total, partial);
   }
   if (reduction != Reduction::kAvg || std::is_same_v<T, bool>) return total;
   return static_cast<Wide>(total / size);
@@ -77,6 +100,7 @@ struct Checker {
   Transport& transport;
   int rank;
   int size;
+  Hosts hosts;
   ScalarType dtype = kFloat32;
   int64_t count = 0;
 
@@ -87,7 +111,7 @@ struct Checker {
   }
   Bytes reduced(Reduction reduction, int number = 0) const {
     return generate(dtype, count, [&](auto zero, int64_t i) {
-      return reduced_element<decltype(zero)>(reduction, size, number, i);
+      return reduced_element<decltype(zero)>(reduction, hosts, size, number, i);
     });
   }
   Bytes parts_of(int member) const {
@@ -172,20 +196,38 @@ struct Checker {
   }
 };
 
-class Collectives : public testing::TestWithParam<int> {
+struct Spread {
+  std::string name;
+  test::JobOptions job;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Spread& spread) {
+  return stream << spread.name;
+}
+
+class Collectives : public testing::TestWithParam<Spread> {
  protected:
   static void on_each_rank(const std::function<void(Checker&)>& body) {
-    test::expect_ranks_pass({.ranks = GetParam()}, [&] {
+    test::expect_ranks_pass(GetParam().job, [&] {
       const World world;
-      Checker checker{*world.transport, world.rank, world.size};
+      std::vector<int> ranks(world.size);
+      std::iota(ranks.begin(), ranks.end(), 0);
+      Checker checker{*world.transport, world.rank, world.size, hosts_of(GetParam().job, ranks)};
       body(checker);
       world.control.leave();
     });
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Ranks, Collectives, testing::Values(1, 2, 3, 8),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    Over, Collectives,
+    testing::Values(Spread{"Alone", {.ranks = 1}}, Spread{"SharedMemory2", {.ranks = 2}},
+                    Spread{"SharedMemory3", {.ranks = 3}}, Spread{"SharedMemory8", {.ranks = 8}},
+                    Spread{"Gloo2", job_of(Shape::kGloo, 2)},
+                    Spread{"Gloo4", job_of(Shape::kGloo, 4)},
+                    Spread{"TwoHosts", {.ranks = 4, .host_of_rank = {0, 0, 1, 1}}},
+                    Spread{"Mixed6", job_of(Shape::kMixed, 6)}),
+    testing::PrintToStringParamName());
 
 TEST_P(Collectives, EveryOpDtypeAndReductionMatchesPlainLoops) {
   on_each_rank([](Checker& checker) {
@@ -217,6 +259,28 @@ TEST_P(Collectives, SizesAroundALaneAndASlotAreCutCorrectly) {
       checker.check({.op = &ops::all_reduce, .reduction = Reduction::kSum},
                     checker.part(checker.rank), checker.reduced(Reduction::kSum));
       checker.check({.op = &ops::all_gather}, checker.part(checker.rank), checker.gathered());
+    }
+  });
+}
+
+// Between hosts it is then cut into shares, whose partial sums are wider than the result.
+TEST_P(Collectives, ALarge16BitAverageIsRoundedOnce) {
+  on_each_rank([](Checker& checker) {
+    checker.dtype = kBFloat16;
+    checker.count = 40001;
+    checker.check_reducing_ops(Reduction::kAvg, checker.size / 2);
+  });
+}
+
+// More chunks than are ever under way at once, so that their scratch memory is used again.
+TEST_P(Collectives, ALongCallKeepsItsChunksApart) {
+  on_each_rank([](Checker& checker) {
+    std::vector<float> values(shm::kSlotBytes + 5);
+    std::iota(values.begin(), values.end(), static_cast<float>(checker.rank));
+    checker.transport.run(sum_of(values));
+    const int64_t size = checker.size;
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      if (values[i] != static_cast<float>(size * i + size * (size - 1) / 2)) FAIL() << i;
     }
   });
 }
@@ -261,22 +325,30 @@ TEST_P(Collectives, MinAndMaxKeepNanFromAnyRank) {
   });
 }
 
-RANKS_TEST(Groups, OverlapAndListTheirRanksInAnyOrder, 4) {
-  const World world;
-  const std::vector<std::vector<int>> groups = {{3, 0, 2}, {1, 0}, {2}, {2, 1, 3, 0}};
-  for (size_t i = 0; i < groups.size(); ++i) {
-    const std::vector<int>& ranks = groups[i];
-    const int rank = std::find(ranks.begin(), ranks.end(), world.rank) - ranks.begin();
-    if (rank == std::ssize(ranks)) continue;
-    const auto transport = world.job->connect(static_cast<int>(i) + 1, ranks);
-    const Checker checker{*transport, rank, static_cast<int>(ranks.size()), kFloat32, 10000};
-    checker.check_copying_ops(0);
-    checker.check_reducing_ops(Reduction::kSum, 0);
-  }
-  world.control.leave();
+SHAPES_SUITE(Groups);
+
+TEST_P(Groups, OverlapAndListTheirRanksInAnyOrder) {
+  const test::JobOptions job = job_of(GetParam(), 5);
+  test::expect_ranks_pass(job, [&] {
+    const World world;
+    const std::vector<std::vector<int>> groups = {{3, 0, 2}, {1, 0}, {2}, {4, 1}, {2, 4, 3, 1, 0}};
+    for (size_t i = 0; i < groups.size(); ++i) {
+      const std::vector<int>& ranks = groups[i];
+      const int rank = std::find(ranks.begin(), ranks.end(), world.rank) - ranks.begin();
+      if (rank == std::ssize(ranks)) continue;
+      const auto transport = world.job->connect(static_cast<int>(i) + 1, ranks);
+      const Checker checker{*transport,           rank,     static_cast<int>(ranks.size()),
+                            hosts_of(job, ranks), kFloat32, 10000};
+      checker.check_copying_ops(0);
+      checker.check_reducing_ops(Reduction::kSum, 0);
+    }
+    world.control.leave();
+  });
 }
 
-RANKS_TEST(Barrier, HoldsEveryoneUntilTheLastArrives, 3) {
+SHAPES_SUITE(Barrier);
+
+SHAPES_TEST(Barrier, HoldsEveryoneUntilTheLastArrives, 3) {
   const World world;
   if (world.rank == 2) {
     test::await_signal("0 is about to wait");

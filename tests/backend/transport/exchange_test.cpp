@@ -1,4 +1,3 @@
-#include <fstream>
 #include <thread>
 
 #include "backend/transport/shm/layout.h"
@@ -29,10 +28,12 @@ void run(Transport& transport, std::vector<Transfer> transfers) {
   transport.run({.op = &ir::ops::exchange, .transfers = std::move(transfers)});
 }
 
+SHAPES_SUITE(Exchange);
+
 // Every rank sends first, and more than a pipe holds: one transfer at a time would deadlock.
-TEST(Exchange, TransfersOfOneCallProgressTogether) {
+TEST_P(Exchange, TransfersOfOneCallProgressTogether) {
   for (const int ranks : {1, 2, 3, 8}) {
-    test::expect_ranks_pass({.ranks = ranks}, [] {
+    test::expect_ranks_pass(job_of(GetParam(), ranks), [] {
       const World world;
       const int previous = (world.rank + world.size - 1) % world.size;
       for (const int count : {0, 1, kRingInts - 2, kRingInts, 2 * kRingInts + 5}) {
@@ -47,7 +48,7 @@ TEST(Exchange, TransfersOfOneCallProgressTogether) {
   }
 }
 
-RANKS_TEST(Exchange, MatchesInOrderHoweverTheCallsAreBatched, 2) {
+SHAPES_TEST(Exchange, MatchesInOrderHoweverTheCallsAreBatched, 2) {
   const World world;
   std::vector<Ints> tensors;
   std::vector<Transfer> batch;
@@ -64,7 +65,26 @@ RANKS_TEST(Exchange, MatchesInOrderHoweverTheCallsAreBatched, 2) {
   world.control.leave();
 }
 
-RANKS_TEST(Exchange, RunsBesideACollective, 2) {
+// On mixed hosts, rank 0 has one transfer in a pipe and one on the network, and the one
+// that it lists first can finish only after the other.
+SHAPES_TEST(Exchange, TransfersToDifferentPeersDoNotHoldEachOtherUp, 3) {
+  const World world;
+  for (const int first : {1, 2}) {
+    const int second = 3 - first;
+    Ints values = world.rank == 0 ? run_of(3 * kRingInts, first) : Ints(3 * kRingInts);
+    Ints echo(values.size());
+    if (world.rank == 0) {
+      run(*world.transport, {receive(second, echo), send(first, values)});
+      EXPECT_TRUE(echo == values);
+    } else {
+      run(*world.transport, {receive(world.rank == first ? 0 : first, values)});
+      run(*world.transport, {send(world.rank == first ? second : 0, values)});
+    }
+  }
+  world.control.leave();
+}
+
+SHAPES_TEST(Exchange, RunsBesideACollective, 2) {
   const World world;
   std::thread exchanges([&] {
     for (int i = 0; i < 500; ++i) {
@@ -83,7 +103,7 @@ RANKS_TEST(Exchange, RunsBesideACollective, 2) {
   world.control.leave();
 }
 
-RANKS_TEST(Exchange, ASendNeedsItsReceive, 2) {
+SHAPES_TEST(Exchange, ASendNeedsItsReceive, 2) {
   const World world;
   if (world.rank == 1) return world.control.leave();
   Ints values(1);
@@ -91,9 +111,9 @@ RANKS_TEST(Exchange, ASendNeedsItsReceive, 2) {
             "[exchange] rank 1 left the job without making the call that rank 0 is in");
 }
 
-TEST(Exchange, DifferentTypesAreOneErrorOnBothSidesAndNothingMoves) {
+TEST_P(Exchange, DifferentTypesAreOneErrorOnBothSidesAndNothingMoves) {
   for (const ir::Type& wrong : {ir::Type{kInt32, {3, 2}}, ir::Type{kFloat32, {2, 3}}}) {
-    test::expect_ranks_pass({.ranks = 2}, [&] {
+    test::expect_ranks_pass(job_of(GetParam(), 2), [&] {
       const World world;
       const auto reversed = world.job->connect(1, {1, 0});
       Ints values = run_of(6, world.rank);
@@ -107,14 +127,14 @@ TEST(Exchange, DifferentTypesAreOneErrorOnBothSidesAndNothingMoves) {
   }
 }
 
-RANKS_TEST(Exchange, ALoneSendToOneselfIsAnErrorAtOnce, 1) {
+RANKS_TEST(BadExchange, ALoneSendToOneselfIsAnErrorAtOnce, 1) {
   const World world;
   Ints values(1);
   EXPECT_THAT(error_of([&] { run(*world.transport, {send(0, values)}); }),
               testing::HasSubstr("must send to itself and receive from itself"));
 }
 
-RANKS_TEST(Exchange, RefusesMoreDimensionsThanItCanCompare, 1) {
+RANKS_TEST(BadExchange, RefusesMoreDimensionsThanItCanCompare, 1) {
   const World world;
   Ints values(1);
   const Transfer transfer{true, 0, address(values), {kInt32, DimVector(65, 1)}};
@@ -122,23 +142,13 @@ RANKS_TEST(Exchange, RefusesMoreDimensionsThanItCanCompare, 1) {
               testing::HasSubstr("65 dimensions, but the limit is 64"));
 }
 
-int64_t resident_shared_kib() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "RssShmem:") {
-  }
-  int64_t kib = -1;
-  status >> kib;
-  return kib;
-}
-
-RANKS_TEST(Exchange, TouchesOnlyThePipesThatItUses, 8) {
+RANKS_TEST(Pipes, CostMemoryOnlyOnceTheyAreUsed, 8) {
   const World world;
   Ints sent(kRingInts);
   Ints received(kRingInts);
   run(*world.transport, {send(world.rank ^ 1, sent), receive(world.rank ^ 1, received)});
-  EXPECT_GE(resident_shared_kib(), shm::kPipeBytes / 1024);
-  EXPECT_LE(resident_shared_kib(), 4 * shm::kPipeBytes / 1024);
+  EXPECT_GE(process_status("RssShmem:"), shm::kPipeBytes / 1024);
+  EXPECT_LE(process_status("RssShmem:"), 4 * shm::kPipeBytes / 1024);
   world.control.leave();
 }
 

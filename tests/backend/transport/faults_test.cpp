@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <csignal>
 #include <thread>
 
@@ -11,22 +13,13 @@ using testing::HasSubstr;
 
 constexpr char kRank1Died[] = "[job] rank 1 died without leaving the job";
 
-// All ranks are up before any joins, since a busy machine may be slow to start one.
-std::unique_ptr<Job> join_with_short_timeout_on_rank_0() {
-  Settings settings = Settings::from_environment();
-  if (settings.rank == 0) settings.timeout = std::chrono::seconds(2);
-  test::send_signal(std::to_string(settings.rank) + " is up");
-  for (int rank = 0; rank < settings.world_size; ++rank) {
-    test::await_signal(std::to_string(rank) + " is up");
-  }
-  return join_job(settings);
-}
+SHAPES_SUITE(Faults);
 
-TEST(Faults, AKilledRankWakesEveryKindOfWait) {
-  const test::JobOutcome job = test::run_ranks({.ranks = 5}, [] {
+TEST_P(Faults, AKilledRankWakesEveryKindOfWait) {
+  const test::JobOutcome job = test::run_ranks(job_of(GetParam(), 5), [] {
     const World world;
     const auto pair = world.rank < 2 ? world.job->connect(1, {0, 1}) : nullptr;
-    world.barrier();
+    await_all("is ready");
     std::byte byte{};
     const std::function<void()> waits[] = {
         [&] { pair->run({.op = &ir::ops::barrier}); }, [] { raise(SIGKILL); },
@@ -44,7 +37,7 @@ TEST(Faults, AKilledRankWakesEveryKindOfWait) {
   EXPECT_THAT(job.statuses, ElementsAre(0, 128 + SIGKILL, 0, 0, 0)) << job.output;
 }
 
-RANKS_TEST(Faults, ADestroyedJobIsADeathThatAnIdleRankNotices, 2) {
+SHAPES_TEST(Faults, ADestroyedJobIsADeathThatAnIdleRankNotices, 2) {
   const World world;
   if (world.rank == 1) return;
   while (!world.control.failure()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -52,7 +45,7 @@ RANKS_TEST(Faults, ADestroyedJobIsADeathThatAnIdleRankNotices, 2) {
 }
 
 // A peer that closes its socket with messages unread resets the connection.
-RANKS_TEST(Faults, AReasonOutlivesTheRankThatGaveIt, 2) {
+SHAPES_TEST(Faults, AReasonOutlivesTheRankThatGaveIt, 2) {
   const World world;
   if (world.rank == 1) {
     world.control.receive(0, {}, "the first of many");
@@ -62,7 +55,7 @@ RANKS_TEST(Faults, AReasonOutlivesTheRankThatGaveIt, 2) {
   EXPECT_EQ(world.control.failure(), "the reason");
 }
 
-RANKS_TEST(Faults, ACallWhosePeersDidTheirPartCompletes, 2) {
+SHAPES_TEST(Faults, ACallWhosePeersDidTheirPartCompletes, 2) {
   const World world;
   std::vector<float> values{static_cast<float>(world.rank + 1)};
   world.transport->run(sum_of(values));
@@ -72,7 +65,7 @@ RANKS_TEST(Faults, ACallWhosePeersDidTheirPartCompletes, 2) {
             "too late to matter");
 }
 
-RANKS_TEST(Faults, ADepartureFailsTheCallTheJobAndLaterCalls, 3) {
+SHAPES_TEST(Faults, ADepartureFailsTheCallTheJobAndLaterCalls, 3) {
   const World world;
   if (world.rank == 1) return world.control.leave();
   std::vector<float> values(4);
@@ -88,7 +81,7 @@ RANKS_TEST(Faults, ADepartureFailsTheCallTheJobAndLaterCalls, 3) {
   }
 }
 
-RANKS_TEST(Faults, ADepartureSparesGroupsWithoutThatRank, 3) {
+SHAPES_TEST(Faults, ADepartureSparesGroupsWithoutThatRank, 3) {
   const World world;
   if (world.rank != 1) {
     EXPECT_EQ(world.control.receive(1, {}, "nothing"), std::nullopt);
@@ -100,23 +93,23 @@ RANKS_TEST(Faults, ADepartureSparesGroupsWithoutThatRank, 3) {
   EXPECT_EQ(world.control.failure(), std::nullopt);
 }
 
-RANKS_TEST(Faults, AStalledCollectiveNamesTheAbsentRanks, 3) {
-  const auto job = join_with_short_timeout_on_rank_0();
-  const auto transport = job->connect(0, {0, 2, 1});
+SHAPES_TEST(Faults, AStalledCollectiveNamesTheAbsentRanks, 4) {
+  const auto job = join_with_short_timeout_on({0});
+  const auto transport = test::rank() != 2 ? job->connect(0, {0, 3, 1}) : nullptr;
   EXPECT_EQ(error_of([&] {
               if (test::rank() == 0) transport->run({.op = &ir::ops::barrier});
               job->control().receive(0, {}, "nothing");
             }),
-            "[barrier] rank 0 timed out after 2 s (TARRY_TIMEOUT) waiting for ranks 2 and 1");
+            "[barrier] rank 0 timed out after 2 s (TARRY_TIMEOUT) waiting for ranks 3 and 1");
 }
 
-RANKS_TEST(Faults, AMissingMessageNamesThePeerAndThePurpose, 2) {
-  const auto job = join_with_short_timeout_on_rank_0();
+RANKS_TEST(Receive, AMissingMessageNamesThePeerAndThePurpose, 2) {
+  const auto job = join_with_short_timeout_on({0});
   EXPECT_EQ(error_of([&] { job->control().receive(1 - test::rank(), {}, "its offer"); }),
             "[job] rank 0 timed out after 2 s (TARRY_TIMEOUT) waiting for rank 1: its offer");
 }
 
-RANKS_TEST(Faults, AllToAllCountsThatDifferAreOneErrorOnEveryMember, 3) {
+SHAPES_TEST(Faults, AllToAllCountsThatDifferAreOneErrorOnEveryMember, 3) {
   const World world;
   std::vector<float> input(8, 1);
   std::vector<float> output(8, 0);
@@ -130,9 +123,93 @@ RANKS_TEST(Faults, AllToAllCountsThatDifferAreOneErrorOnEveryMember, 3) {
   EXPECT_THAT(output, testing::Each(0));
 }
 
-RANKS_TEST(Faults, MembersThatDisagreeAboutAGroupFailTheJob, 3) {
+struct Located final : Witness {
+  std::string whereabouts() override { return fmt::format("at line {}", test::rank()); }
+  std::string last_met(int /*peer*/) override { return ""; }
+};
+
+TEST_P(Faults, AMismatchShowsWhereItsTwoRanksAre) {
+  for (const ir::OpDef* op : {&ir::ops::exchange, &ir::ops::all_to_all}) {
+    test::expect_ranks_pass(job_of(GetParam(), 3), [&] {
+      const World world;
+      world.control.set_witness(std::make_shared<Located>());
+      await_all("is ready");
+      std::vector<float> values(2);
+      CollectiveCall call{.op = op,
+                          .dtype = kFloat32,
+                          .segments = {{address(values), address(values)}},
+                          .send_counts = {0, 0, world.rank == 1 ? 1 : 0},
+                          .receive_counts = {0, 0, 0}};
+      const int peer = world.rank == 1 ? 2 : 1;
+      call.transfers = {{world.rank == 1, peer, address(values), {kFloat32, {world.rank}}}};
+      EXPECT_THAT(error_of([&] { world.transport->run(call); }),
+                  testing::EndsWith("\n  rank 1: at line 1\n  rank 2: at line 2"));
+    });
+  }
+}
+
+// The survivors are reading and writing when the connections break. They then unmap their buffers,
+// so that a late touch would be a crash.
+TEST_P(Faults, ADeathAmidAPayloadIsAnErrorAndNoSignal) {
+  for (const int delay_ms : {0, 3, 17}) {
+    const test::JobOutcome job = test::run_ranks(job_of(GetParam(), 3), [&] {
+      const World world;
+      std::vector<float> values(9 << 20);  // Enough for malloc to map it on its own.
+      await_all("is ready");
+      if (world.rank == 1) {
+        std::thread([=] {
+          std::this_thread::sleep_for(std::chrono::milliseconds(delay_ms));
+          raise(SIGKILL);
+        }).detach();
+      }
+      EXPECT_EQ(error_of([&] {
+                  while (true) world.transport->run(sum_of(values));
+                }),
+                kRank1Died);
+      values = std::vector<float>();
+      test::send_signal(fmt::format("{} has let go", world.rank));
+      test::await_signal(fmt::format("{} has let go", 2 - world.rank));
+    });
+    EXPECT_THAT(job.statuses, ElementsAre(0, 128 + SIGKILL, 0)) << job.output;
+  }
+}
+
+// Being stopped interrupts the system calls of every thread.
+SHAPES_TEST(Faults, ARankThatIsStoppedAndContinuedCarriesOn, 3) {
   const World world;
-  world.barrier();
+  std::vector<float> values{world.rank == 0 ? static_cast<float>(getpid()) : 0};
+  world.transport->run(sum_of(values));
+  const auto rank_0 = static_cast<pid_t>(values[0]);
+  if (world.rank == 0) {
+    raise(SIGSTOP);
+    test::send_signal("continued");
+  }
+  while (world.rank == 1 && !test::has_signal("continued")) {
+    kill(rank_0, SIGCONT);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  values = {1};
+  world.transport->run(sum_of(values));
+  EXPECT_THAT(values, ElementsAre(3));
+  world.control.leave();
+}
+
+// Its farewell does not queue behind its payload.
+SHAPES_TEST(Faults, ARootThatSendsAndLeavesSpoilsNothing, 4) {
+  const World world;
+  std::vector<float> values(1 << 20, static_cast<float>(world.rank));
+  CollectiveCall call = sum_of(values);
+  call.op = &ir::ops::broadcast;
+  call.root = 1;
+  world.transport->run(call);
+  world.control.leave();
+  EXPECT_EQ(std::ranges::count(values, 1), std::ssize(values));
+  EXPECT_EQ(world.control.failure(), std::nullopt);
+}
+
+SHAPES_TEST(Faults, MembersThatDisagreeAboutAGroupFailTheJob, 3) {
+  const World world;
+  await_all("is ready");
   EXPECT_EQ(error_of([&] {
               if (world.rank == 0) world.job->connect(1, {0, 1, 2});
               if (world.rank == 1) world.job->connect(1, {0, 1});
@@ -141,7 +218,7 @@ RANKS_TEST(Faults, MembersThatDisagreeAboutAGroupFailTheJob, 3) {
             "[connect] group 1 has ranks 0, 1 and 2 on rank 0, but ranks 0 and 1 on rank 1");
 }
 
-TEST(Faults, AGroupNeedsDistinctRanksOfTheJob) {
+TEST(Connect, AGroupNeedsDistinctRanksOfTheJob) {
   const auto error = [](const std::vector<int>& ranks) {
     return error_of([&] { join_job({})->connect(1, ranks); });
   };

@@ -4,6 +4,7 @@
 // dying rank is. So a rank names the culprit before it lets anyone else know of the failure.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ struct Failure {
   int culprit = 0;
   std::string reason;
 };
+
+inline constexpr int64_t kFailureTag = INT64_MIN;  // Of a message that holds one.
 
 std::string encode(const Failure& failure);
 Failure decode_failure(std::string_view bytes);

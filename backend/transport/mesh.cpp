@@ -16,8 +16,7 @@
 namespace tarry::backend {
 namespace {
 
-// A message's tag is one of these, or else its group above a byte for its purpose.
-constexpr int64_t kFailureTag = INT64_MIN;
+// A message's tag is kFailureTag, one of these, or else its group above a byte for its purpose.
 constexpr int64_t kLeaveTag = INT64_MIN + 1;
 constexpr int64_t kQuestionTag = INT64_MIN + 2;
 constexpr int64_t kAnswerTag = INT64_MIN + 3;

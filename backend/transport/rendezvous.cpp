@@ -21,8 +21,8 @@
 namespace tarry::backend {
 namespace {
 
-// The tags of messages on the lines to rank 0.
-enum Tag : uint8_t { kListing, kDirectory, kReady, kGo, kTimeIsUp, kPing, kPong, kFailure };
+// The tags of messages on the lines to rank 0, beside kFailureTag.
+enum Tag : uint8_t { kListing, kDirectory, kReady, kGo, kTimeIsUp, kPing, kPong };
 
 constexpr auto kTimeToAnswer = std::chrono::seconds(1);
 constexpr std::string_view kTaken = "taken";
@@ -54,6 +54,19 @@ struct Waiter {
 
 // What rank 0 and the others have in common.
 class Attendee {
+ public:
+  virtual ~Attendee() = default;
+
+  Meeting run() {
+    try {
+      return attend();
+    } catch (const Error& error) {
+      blame(settings_.launcher, culprit_);
+      spread(encode(Failure{culprit_, error.what()}));
+      throw;
+    }
+  }
+
  protected:
   explicit Attendee(const Settings& settings)
       : settings_(settings),
@@ -95,12 +108,17 @@ class Attendee {
     return {settings_.rank, ranks, directory.secret, listeners, dial};
   }
 
-  Meeting conclude(const Directory& directory, Pairing& pairing) {
-    stop_listening(claim_);
-    Meeting meeting{std::move(claim_), {}, directory.hosts()};
+  std::vector<FileDescriptor> sockets_of(Pairing& pairing) const {
+    std::vector<FileDescriptor> sockets(settings_.world_size);
     for (int rank = 0; rank < settings_.world_size; ++rank) {
-      meeting.sockets.push_back(rank == settings_.rank ? FileDescriptor() : pairing.take(rank));
+      if (rank != settings_.rank) sockets[rank] = pairing.take(rank);
     }
+    return sockets;
+  }
+
+  Meeting conclude(const Directory& directory, std::vector<FileDescriptor> sockets) {
+    stop_listening(claim_);
+    Meeting meeting{std::move(claim_), std::move(sockets), directory.hosts()};
     if (std::ranges::max(meeting.hosts) > 0) {
       meeting.address = directory.listings[settings_.rank].endpoint.address;
     }
@@ -123,19 +141,6 @@ class Attendee {
                                         timed_out(waiter.rank, waiter.timeout, absent), the_job())};
   }
 
-  // Runs this rank's part, and has `spread` tell the others if it throws.
-  template <typename Attend, typename Spread>
-  Meeting guard(Attend attend, Spread spread) {
-    try {
-      return attend();
-    } catch (const Error& error) {
-      const Failure failure{culprit_, error.what()};
-      blame(settings_.launcher, failure.culprit);
-      spread(Message{kFailure, encode(failure)});
-      throw;
-    }
-  }
-
   [[noreturn]] void give_up(const Failure& failure) {
     culprit_ = failure.culprit;
     throw Error(failure.reason);
@@ -146,25 +151,23 @@ class Attendee {
   const std::unique_ptr<Venue> venue_;
 
  private:
+  virtual Meeting attend() = 0;
+  virtual void spread(const std::string& failure) = 0;
+
   FileDescriptor claim_;
   FileDescriptor tcp_listener_;
   int culprit_ = settings_.rank;
 };
 
-class Leader : Attendee {
+class Leader final : public Attendee {
  public:
   explicit Leader(const Settings& settings)
       : Attendee(settings),
         directory_{make_secret(), std::vector<Listing>(settings.world_size)},
         lines_(settings.world_size) {}
 
-  Meeting run() {
-    return guard([this] { return attend(); },
-                 [this](const Message& failure) { tell_all(kFailure, failure.bytes); });
-  }
-
  private:
-  Meeting attend() {
+  Meeting attend() override {
     gather();
     directory_.check_addresses();
     tell_all(kDirectory, encode(directory_));
@@ -176,8 +179,10 @@ class Leader : Attendee {
       read_lines();
     }
     tell_all(kGo);
-    return conclude(directory_, pairing);
+    return conclude(directory_, sockets_of(pairing));
   }
+
+  void spread(const std::string& failure) override { tell_all(kFailureTag, failure); }
 
   void gather() {
     const FileDescriptor listener = venue_->open();
@@ -209,7 +214,7 @@ class Leader : Attendee {
       if (!line.is_open()) continue;
       line.flush();
       while (const std::optional<Message> message = line.receive()) {
-        if (message->tag == kFailure) give_up(decode_failure(message->bytes));
+        if (message->tag == kFailureTag) give_up(decode_failure(message->bytes));
         if (message->tag == kListing) directory_.listings[rank] = decode_listing(message->bytes);
         if (message->tag == kTimeIsUp) {
           waiter_ = {rank,
@@ -247,7 +252,7 @@ class Leader : Attendee {
     return failure;
   }
 
-  void tell_all(Tag tag, const std::string& bytes = "") {
+  void tell_all(int64_t tag, const std::string& bytes = "") {
     for (Connection& line : lines_) line.send({tag, bytes});
   }
 
@@ -264,17 +269,12 @@ class Leader : Attendee {
   std::optional<Waiter> waiter_;
 };
 
-class Follower : Attendee {
+class Follower final : public Attendee {
  public:
   explicit Follower(const Settings& settings) : Attendee(settings) {}
 
-  Meeting run() {
-    return guard([this] { return attend(); },
-                 [this](Message failure) { line_.send(std::move(failure)); });
-  }
-
  private:
-  Meeting attend() {
+  Meeting attend() override {
     line_ = Connection(call_leader());
     line_.send({kListing, encode(introduce_self(line_.file()))});
     std::optional<std::string> table;
@@ -286,9 +286,16 @@ class Follower : Attendee {
       pairing.advance({line_.socket()});
       if (receive(kGo)) fail("job", "rank 0 started the job before all ranks had met");
     }
+    peers_ = sockets_of(pairing);
     line_.send({kReady});
     while (!receive(kGo)) await_input({line_.socket()});
-    return conclude(directory, pairing);
+    return conclude(directory, std::move(peers_));
+  }
+
+  // Rank 0 may have got the word to some ranks only. Those must not take this one for the cause.
+  void spread(const std::string& failure) override {
+    line_.send({kFailureTag, failure});
+    for (FileDescriptor& peer : peers_) Connection(std::move(peer)).send({kFailureTag, failure});
   }
 
   FileDescriptor call_leader() {
@@ -321,7 +328,7 @@ class Follower : Attendee {
   std::optional<std::string> receive(Tag tag) {
     while (std::optional<Message> message = line_.receive()) {
       if (message->tag == tag) return std::move(message->bytes);
-      if (message->tag == kFailure) give_up(decode_failure(message->bytes));
+      if (message->tag == kFailureTag) give_up(decode_failure(message->bytes));
       if (message->tag == kPing) line_.send({kPong});
     }
     if (!line_.is_open()) give_up(death_of(0));
@@ -335,6 +342,7 @@ class Follower : Attendee {
   }
 
   Connection line_;
+  std::vector<FileDescriptor> peers_;  // By rank, once all have been met.
   Clock::time_point last_chance_ = Clock::time_point::max();
 };
 

@@ -51,7 +51,8 @@ std::string quote_current_exception() {
 
 void Engine::give_up(const std::string& words) {
   job_->control().fail(fmt::format("[job] rank {} {}", settings_.rank, words));
-  runtime_.progress().supersede(*runtime_.job_failure());
+  // The runtime knows of the job only once its first group has been made.
+  if (const auto fault = runtime_.job_failure()) runtime_.progress().supersede(*fault);
 }
 
 void Engine::handle_terminate() { next_terminate_handler = std::set_terminate(at_terminate); }

@@ -5,8 +5,12 @@
 #include <random>
 #include <thread>
 
+#include <tarry/distributed/process_group.h>
+
+#include "backend/transport/job.h"
 #include "backend/variables.h"
 #include "tests/hosts/trainees.h"
+#include "tests/support/ranks.h"
 
 namespace tarry::test {
 namespace {
@@ -138,6 +142,19 @@ TEST_P(Faults, AnEarlyExitIsNamedOnEveryRank) {
     EXPECT_EQ(job[rank].status(), 1) << job[rank].output();
     EXPECT_THAT(job[rank].output(), ContainsRegex("rank 2[^\n]*(exit|left)"));
   }
+}
+
+TEST(FirstGroup, ADeathBeforeItIsMadeEndsInAnErrorAndNoCrash) {
+  const JobOutcome job = run_ranks({.ranks = 2}, [] {
+    if (rank() == 1) {
+      distributed::init_process_group();
+      return;
+    }
+    const auto joined = backend::join_job(backend::Settings::from_environment());
+    raise(SIGKILL);
+  });
+  EXPECT_THAT(job.statuses, testing::ElementsAre(128 + SIGKILL, 1)) << job.output;
+  EXPECT_THAT(job.outputs[1], HasSubstr("rank 0 died"));
 }
 
 // Gives the process of the last rank.

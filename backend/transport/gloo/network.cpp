@@ -59,8 +59,8 @@ std::vector<FileDescriptor> connect_to_other_hosts(Mesh& mesh, const std::vector
   while (!pairing.absent().empty()) {
     if (const std::optional<std::string> failure = mesh.failure()) throw Error(*failure);
     if (Clock::now() > deadline) {
-      fail("job", "{}: a connection for Gloo, between any ports of their hosts",
-           timed_out(mesh.rank(), mesh.timeout(), pairing.absent()));
+      fail("job", "{}: a connection for Gloo, between any ports of their hosts{}",
+           timed_out(mesh.rank(), mesh.timeout(), pairing.absent()), mesh.roll_call());
     }
     pairing.advance();
   }

@@ -190,6 +190,7 @@ TEST(Quiet, ModulesAndOptimizersShortOfAStep) {
 }
 
 TEST(Quiet, CollectivesAndTheirPlainWaits) {
+  expect_quiet([] { dist::ibarrier(); });
   expect_quiet([] {
     const dist::ProcessGroup world;
     const int peer = world.ranks()[world.size() - 1 - world.rank()];
@@ -198,7 +199,7 @@ TEST(Quiet, CollectivesAndTheirPlainWaits) {
     // clang-format off
     dist::all_reduce(x); dist::broadcast(x, 0); dist::reduce(x, 0); dist::all_gather(x);
     dist::gather(x, 0); dist::reduce_scatter(x); dist::scatter(x, 0); dist::all_to_all(x);
-    dist::send(x, peer); dist::recv(x, peer).exp(); dist::ibarrier();
+    dist::send(x, peer); dist::recv(x, peer).exp();
     // clang-format on
     for (const dist::Work& work :
          {dist::all_reduce_(x.t()), dist::broadcast_(x, 0), dist::reduce_(x, 0),

@@ -10,6 +10,7 @@
 #include "backend/transport/switchboard.h"
 #include "backend/transport/tcp_socket.h"
 #include "tests/backend/transport/fixtures.h"
+#include "tests/support/sanitizers.h"
 
 namespace tarry::backend {
 namespace {
@@ -83,6 +84,7 @@ TEST(Gloo, APayloadCrossesToAHostOnceHoweverManyRanksItHas) {
 }
 
 TEST(Gloo, ScratchMemoryDoesNotGrowWithThePayload) {
+  SKIP_UNDER_SANITIZER("shadow memory grows with the payload");
   test::expect_ranks_pass(job_of(Shape::kMixed, 3), [] {
     const World world;
     std::vector<float> values(64 * kMiB / 4);

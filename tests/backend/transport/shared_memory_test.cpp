@@ -4,6 +4,7 @@
 #include "backend/transport/mesh.h"
 #include "backend/transport/shm/shm_transport.h"
 #include "tests/backend/transport/fixtures.h"
+#include "tests/support/sanitizers.h"
 
 namespace tarry::backend {
 namespace {
@@ -35,6 +36,7 @@ rlim_t tight_value(int resource) {
 }
 
 TEST(SharedMemory, ThatCannotBeHadIsOneErrorOnEveryRank) {
+  SKIP_UNDER_SANITIZER("the limits would starve the sanitizer too");
   const struct {
     int resource;
     int rank;

@@ -279,8 +279,9 @@ TEST_P(Collectives, ALongCallKeepsItsChunksApart) {
     std::iota(values.begin(), values.end(), static_cast<float>(checker.rank));
     checker.transport.run(sum_of(values));
     const int64_t size = checker.size;
+    const int64_t sum_of_ranks = size * (size - 1) / 2;
     for (int64_t i = 0; i < std::ssize(values); ++i) {
-      if (values[i] != static_cast<float>(size * i + size * (size - 1) / 2)) FAIL() << i;
+      if (values[i] != static_cast<float>(size * i + sum_of_ranks)) FAIL() << i;
     }
   });
 }

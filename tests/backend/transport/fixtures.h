@@ -37,7 +37,7 @@ inline test::JobOptions job_of(Shape shape, int ranks) {
 
 // Declares a suite whose tests run once in each shape.
 #define SHAPES_SUITE(suite)                                                                    \
-  using suite = testing::TestWithParam<Shape>;                                                 \
+  using suite = testing::TestWithParam<Shape>; /* NOLINT(bugprone-macro-parentheses) */        \
   INSTANTIATE_TEST_SUITE_P(Over, suite,                                                        \
                            testing::Values(Shape::kSharedMemory, Shape::kGloo, Shape::kMixed), \
                            testing::PrintToStringParamName())

@@ -99,10 +99,6 @@ TARRY_LIBRARY_UNARY(F64, expm1, u10)
 TARRY_LIBRARY_UNARY(F32, log, u10)
 TARRY_LIBRARY_UNARY(F64, log, u10)
 
-TARRY_LIBRARY_UNARY(F32, sin, u10)
-TARRY_LIBRARY_UNARY(F64, sin, u10)
-TARRY_LIBRARY_UNARY(F32, cos, u10)
-TARRY_LIBRARY_UNARY(F64, cos, u10)
 TARRY_LIBRARY_UNARY(F32, tanh, u10)
 TARRY_LIBRARY_UNARY(F64, tanh, u10)
 TARRY_LIBRARY_BINARY(F32, pow, u10)
@@ -111,7 +107,31 @@ TARRY_LIBRARY_BINARY(F64, pow, u10)
 namespace library {
 TARRY_LIBRARY_UNARY(F32, log1p, u10)
 TARRY_LIBRARY_UNARY(F64, log1p, u10)
+TARRY_LIBRARY_UNARY(F32, sin, u10)
+TARRY_LIBRARY_UNARY(F64, sin, u10)
+TARRY_LIBRARY_UNARY(F32, cos, u10)
+TARRY_LIBRARY_UNARY(F64, cos, u10)
 }  // namespace library
+
+// SLEEF reduces all lanes' angles by another method if one of them is large, which can change a
+// last bit. A result must not depend on its neighbours, so the small angles then go alone.
+template <Real V, V (*kFunction)(V)>
+HWY_INLINE V periodic(V a) {
+  const auto small = hn::Abs(a) < splat<hn::TFromV<V>>(std::is_same_v<V, F32> ? 125 : 1e14);
+  const V result = kFunction(a);
+  if (hn::AllTrue(hn::DFromV<V>(), small)) return result;
+  return hn::IfThenElse(small, kFunction(hn::IfThenElseZero(small, a)), result);
+}
+
+template <Real V>
+HWY_INLINE V sin(V a) {
+  return periodic<V, library::sin>(a);
+}
+
+template <Real V>
+HWY_INLINE V cos(V a) {
+  return periodic<V, library::cos>(a);
+}
 
 // SLEEF's overflows on the largest numbers, to which the 1 adds nothing.
 template <Real V>

@@ -1,6 +1,7 @@
 // Exact bits that only the CPU's kernels are held to. ../ops has the tests for every device.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <tarry/tarry.h>
 
 #include <cstring>
 
@@ -46,6 +47,17 @@ TEST(CpuThreads, DoNotChangeAnyResult) {
       EXPECT_EQ(std::memcmp(machine.bytes(value).data(), alone[value].data(), alone[value].size()),
                 0)
           << "%" << value << " on " << threads << " threads";
+    }
+  }
+}
+
+TEST(CpuLanes, DoNotChangeEachOthersSinesAndCosines) {
+  for (const ScalarType dtype : {kFloat32, kFloat64}) {
+    const Tensor angles = arange(20'000, dtype) * 7e-4;
+    for (const double neighbour : {15.0, 125.0, 1e14, 1e30}) {
+      const Tensor mixed = stack({angles, full_like(angles, neighbour)}, 1);
+      EXPECT_TRUE(equal(mixed.sin().select(1, 0), angles.sin())) << neighbour;
+      EXPECT_TRUE(equal(mixed.cos().select(1, 0), angles.cos())) << neighbour;
     }
   }
 }

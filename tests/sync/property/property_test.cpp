@@ -161,9 +161,8 @@ TEST_P(RandomPrograms, MatchEager) {
     const Trial lazy = run_programs(seeds, options, {settings[i]});
     ASSERT_TRUE(matches(lazy, eager));
     early_launches += lazy.early_launches;
-    fmt::print("{}={}: {} programs, {} early launches\n", settings[i].first, settings[i].second,
-               seeds.size(), lazy.early_launches);
   }
+  fmt::print("{} programs, {} early launches\n", eager.seeds.size(), early_launches);
   if (eager.seeds.size() >= kUsualCount) {
     EXPECT_GT(early_launches, 0);
   }

@@ -131,7 +131,9 @@ std::string Mesh::roll_call(std::vector<int> ranks) {
     ++peers_[peer].questions;
     send(peer, {kQuestionTag});
   }
-  const auto has_answered = [&](int peer) { return peers_[peer].answers == peers_[peer].questions; };
+  const auto has_answered = [&](int peer) {
+    return peers_[peer].answers == peers_[peer].questions;
+  };
   changed_.wait_for(lock, kTimeToAnswer, [&] {
     return failed_ || std::ranges::all_of(ranks, [&](int peer) {
              return has_answered(peer) || !peers_[peer].connection.is_open();

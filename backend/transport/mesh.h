@@ -112,7 +112,7 @@ class Mesh final : public ControlPlane {
   std::vector<Listener*> listeners_;
   std::shared_ptr<Witness> witness_;
   std::vector<int> askers_;  // Of the questions that have yet to be answered.
-  std::string failure_;  // Constant once `failed_` is set.
+  std::string failure_;      // Constant once `failed_` is set.
   std::atomic<bool> failed_ = false;
 
   Uninherited uninherited_;

@@ -28,7 +28,8 @@ std::string describe(const RollCall& answers, Witness* witness) {
     line->ranks.push_back(rank);
   }
   std::string report;
-  for (const Line& line : lines) report += fmt::format("\n  {}: {}", name_ranks(line.ranks), line.text);
+  for (const Line& line : lines)
+    report += fmt::format("\n  {}: {}", name_ranks(line.ranks), line.text);
   return report;
 }
 

@@ -52,7 +52,8 @@ class Communicator {
  public:
   // Both run in stream order on a host thread, and must not throw.
   struct Callbacks {
-    // Asked once the input is ready. An error is passed to `done`, and no member's launch succeeds.
+    // Asked once the input is ready. An error is passed to `done`, and no member that needs this
+    // one's input succeeds.
     std::function<std::optional<std::string>()> veto;
     std::function<void(std::optional<std::string> error)> done;
   };

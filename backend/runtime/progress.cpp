@@ -1,5 +1,6 @@
 #include "backend/runtime/progress.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <tarry/error.h>
@@ -76,31 +77,34 @@ void Progress::report(Fault& fault) {
 
 void Progress::report_unseen_faults() {
   if (!has_seen_fault_) return;
-  const std::lock_guard lock(mutex_);
-  for (const FaultPtr& fault : std::exchange(unseen_, {})) {
-    if (!std::exchange(fault->reported, true)) throw Error(fault->message);
-  }
+  std::unique_lock lock(mutex_);
+  const std::vector<FaultPtr> faults = std::exchange(unseen_, {});
+  const auto unseen = std::ranges::find(faults, false, &Fault::reported);
+  lock.unlock();  // If nobody catches the error, nothing unwinds.
+  if (unseen != faults.end()) report(**unseen);
 }
 
-void Progress::run_started() {
+uint64_t Progress::run_started() {
   const std::lock_guard lock(mutex_);
-  ++outstanding_runs_;
+  return outstanding_.emplace_back(++runs_started_);
 }
 
-void Progress::run_finished() {
+void Progress::run_finished(uint64_t number) {
   const std::lock_guard lock(mutex_);
-  --outstanding_runs_;
+  std::erase(outstanding_, number);
   changed_.notify_all();
 }
 
-int Progress::outstanding_runs() const {
+size_t Progress::outstanding_runs() const {
   const std::lock_guard lock(mutex_);
-  return outstanding_runs_;
+  return outstanding_.size();
 }
 
-void Progress::await_runs_fewer_than(int count) {
+void Progress::await_runs_fewer_than(size_t count) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return outstanding_runs_ < count; });
+  const uint64_t latest = runs_started_;
+  changed_.wait(lock,
+                [&] { return outstanding_.size() < count || outstanding_[count - 1] > latest; });
 }
 
 }  // namespace tarry::backend

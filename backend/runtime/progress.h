@@ -49,17 +49,20 @@ class Progress {
   // Throws the oldest fault that nobody has seen, and counts the later ones as seen.
   void report_unseen_faults();
 
-  void run_started();
-  void run_finished();
-  int outstanding_runs() const;
-  void await_runs_fewer_than(int count);
+  // Gives the run's number.
+  uint64_t run_started();
+  void run_finished(uint64_t number);
+  size_t outstanding_runs() const;
+  // Counts only those started before the call, since other threads may never stop starting more.
+  void await_runs_fewer_than(size_t count);
 
  private:
   FaultPtr add_fault_locked(std::string message);
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  int outstanding_runs_ = 0;
+  uint64_t runs_started_ = 0;
+  std::vector<uint64_t> outstanding_;  // Ascending.
   std::atomic<bool> has_seen_fault_ = false;
   std::vector<FaultPtr> unseen_;
   FaultPtr job_fault_;

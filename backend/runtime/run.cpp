@@ -19,9 +19,8 @@ Run::Run(std::shared_ptr<const Executable> executable, Bindings& bindings, Progr
              std::move(bindings.scalars)},
       faults_(*executable_, progress, outcomes_of(bindings.inputs), std::move(bindings.calls)),
       outputs_(std::make_shared<std::vector<Outcome>>(executable_->graph().outputs.size())),
-      collectives_(std::move(bindings.collectives)) {
-  progress_.run_started();
-}
+      collectives_(std::move(bindings.collectives)),
+      number_(progress.run_started()) {}
 
 void Run::publish_computed(const ir::Step& step) {
   faults_.catch_up(step.node + 1);
@@ -43,7 +42,7 @@ void Run::publish_collective(int32_t slot, const FaultPtr& fault) {
 void Run::finish_part() {
   if (--parts_ > 0) return;
   kept_.clear();
-  progress_.run_finished();
+  progress_.run_finished(number_);
 }
 
 }  // namespace tarry::backend

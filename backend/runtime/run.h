@@ -45,6 +45,7 @@ class Run {
   FaultTracker faults_;
   const std::shared_ptr<std::vector<Outcome>> outputs_;
   const std::vector<OutcomePtr> collectives_;
+  const uint64_t number_;
   std::vector<Memory> kept_;
   std::atomic<int> parts_ = 1;
 };

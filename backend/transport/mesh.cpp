@@ -223,6 +223,7 @@ std::vector<std::optional<Message>> Mesh::receive_messages(const std::vector<int
       std::vector<int> absent(peer, peers.end());
       std::erase_if(absent, [&](int each) { return has_news(each, tag); });
       if (!failed_) time_out(lock, absent, waiting_for);
+      lock.unlock();  // The terminate handler needs it, and nothing unwinds before that.
       throw Error(failure_);
     }
     std::deque<Message>& queue = peers_[*peer].inbox[tag];

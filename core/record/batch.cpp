@@ -136,6 +136,7 @@ class Mailroom {
       open_ = std::make_shared<Batch>(Batch{group, size, transfer.device(), current_call});
       owner_ = std::this_thread::get_id();
       bytes_ = 0;
+      Engine::get().itinerary().opened_batch(current_call, group);
     }
     bytes_ += transfer.type().bytes();
   }

@@ -48,7 +48,9 @@ bool is_finished(Ticket& ticket) {
 
 bool await(Ticket& ticket, std::optional<std::chrono::milliseconds> timeout) {
   flush_for(ticket, true);
-  return Engine::get().runtime().progress().await(ticket.outcome, timeout);
+  Engine& engine = Engine::get();
+  const Handover::Busy busy(engine.handover());
+  return engine.runtime().progress().await(ticket.outcome, timeout);
 }
 
 }  // namespace tarry::core

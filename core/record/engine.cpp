@@ -1,7 +1,7 @@
 #include "core/record/engine.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -31,7 +31,7 @@ using backend::LogLevel;
 struct Engine::TapeOwner {
   ~TapeOwner() {
     Engine& engine = Engine::get();
-    if (getpid() != engine.process_) return;
+    if (engine.is_forked_) return;
     const SyncGuard end_is_expected(SyncGuard::kAll);
     try {
       close_own_batch();
@@ -47,10 +47,17 @@ struct Engine::TapeOwner {
   }
 };
 
-Engine::Engine() : settings_(backend::Settings::from_environment()), process_(getpid()) {
+Engine::Engine() : settings_(backend::Settings::from_environment()) {
   lanes_[0] = &runtime_.add_lane(backend::cpu::make_device(settings_.threads), compile_options());
   backend::set_log_level(settings_.log_level);
   on_exit(at_exit, this);
+  pthread_atfork(nullptr, nullptr, [] { get().is_forked_ = true; });
+}
+
+void Engine::refuse_child() {
+  fail(call_name(),
+       "this process was forked from one that had used Tarry, and lacks its threads; fork before "
+       "the first call, or use a thread");
 }
 
 Engine& Engine::get() {
@@ -137,6 +144,7 @@ void Engine::synchronize() {
   flush_own_now("a wait for all work", true);
   announce_block("all work to finish");
   held.unlock();
+  const Handover::Busy busy(handover_);
   runtime_.synchronize();
 }
 

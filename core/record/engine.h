@@ -25,7 +25,10 @@ class Engine {
 
   static Engine& get();
 
-  Lock lock() { return Lock(mutex_); }
+  Lock lock() {
+    if (is_forked_) refuse_child();
+    return Lock(mutex_);
+  }
   const backend::Settings& settings() const { return settings_; }
   backend::Runtime& runtime() { return runtime_; }
   Itinerary& itinerary() { return *itinerary_; }
@@ -71,6 +74,7 @@ class Engine {
   struct TapeOwner;
 
   Engine();
+  [[noreturn]] static void refuse_child();
   ir::CompileOptions compile_options() const;
   void connect_gpu(int group);
 
@@ -84,7 +88,7 @@ class Engine {
   [[gnu::destructor]] static void at_unload();
 
   const backend::Settings settings_;
-  const int process_;  // A forked child has none of the threads, and must leave all this alone.
+  bool is_forked_ = false;  // A child has none of the threads, and must leave all this alone.
   std::mutex mutex_;
   std::list<Tape> tapes_;
   Stats counted_;  // What the runtime does not count.

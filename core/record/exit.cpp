@@ -1,6 +1,5 @@
 // How the engine ends: it finishes its work and leaves the job, or tells its peers why it cannot.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -60,7 +59,7 @@ void Engine::handle_terminate() { next_terminate_handler = std::set_terminate(at
 // Otherwise the peers would know only that this rank had died.
 void Engine::at_terminate() {
   Engine& self = get();
-  if (getpid() == self.process_) {
+  if (!self.is_forked_) {
     const std::string error = quote_current_exception();
     self.give_up(error.empty() ? "called std::terminate" : "threw" + error);
   }
@@ -85,7 +84,7 @@ void Engine::leave_job() {
 
 void Engine::at_exit(int status, void* engine) {
   Engine& self = *static_cast<Engine*>(engine);
-  if (getpid() != self.process_) return;
+  if (self.is_forked_) return;
   if (status == 0) exiting = &self;
   run_at_exit(status, [&] {
     // A rank that has given up must not wait for its peers, nor be told of its own failure.
@@ -101,7 +100,7 @@ void Engine::at_exit(int status, void* engine) {
 void Engine::before_cuda_exits(int status, void* engine) {
   static bool has_run = false;
   Engine& self = *static_cast<Engine*>(engine);
-  if (getpid() != self.process_ || !self.gpu_ || std::exchange(has_run, true)) return;
+  if (self.is_forked_ || !self.gpu_ || std::exchange(has_run, true)) return;
   at_exit(status, engine);
   run_at_exit(status, [&] {
     if (status == 0) self.leave_job();
@@ -111,7 +110,7 @@ void Engine::before_cuda_exits(int status, void* engine) {
 
 // The program's static objects may issue collectives as they are destroyed, and are gone only now.
 void Engine::at_unload() {
-  if (exiting == nullptr) return;
+  if (exiting == nullptr || exiting->is_forked_) return;
   run_at_exit(0, [] {
     exiting->finish_work();
     exiting->leave_job();

@@ -5,8 +5,9 @@
 namespace tarry::core {
 namespace {
 
-// It runs out once at most, so it can be long enough for a loaded machine.
-constexpr auto kPatience = std::chrono::seconds(1);
+// For the trainer's time outside Tarry's waits. It runs out once at most, so it can be generous.
+constexpr std::chrono::milliseconds kPatience(1000);
+constexpr std::chrono::milliseconds kGlance(50);
 
 // Threads that train do not wait for each other.
 thread_local bool has_trained = false;
@@ -29,12 +30,11 @@ void Handover::become_trainer() {
 
 void Handover::await_flush(std::unique_lock<std::mutex>& lock, const Cell& cell) {
   if (has_trained || cell.tape->owner() != trainer_) return;
-  while (is_worth_waiting_) {
-    const size_t size = cell.tape->size();
-    const bool was_busy = busy_trainers_ > 0;
-    if (flushed_.wait_for(lock, kPatience, [&] { return cell.buffer != nullptr; })) return;
-    // A program that stands still for its logger will do so on every step.
-    if (!was_busy && busy_trainers_ == 0 && cell.tape->size() == size) is_worth_waiting_ = false;
+  for (auto left = kPatience; is_worth_waiting_;) {
+    if (flushed_.wait_for(lock, kGlance, [&] { return cell.buffer != nullptr; })) return;
+    if (busy_trainers_ == 0) left -= kGlance;
+    // A program that waits for its logger will do so on every step.
+    if (left <= kGlance.zero()) is_worth_waiting_ = false;
   }
 }
 

@@ -16,9 +16,15 @@ void Itinerary::add_group(int id, std::vector<int> ranks) {
   groups_[id].ranks = std::move(ranks);
 }
 
+void Itinerary::opened_batch(backend::Call call, int group) {
+  const std::lock_guard lock(mutex_);
+  open_batch_ = {.call = call, .group = group, .turn = count_};
+}
+
 void Itinerary::recorded(backend::Call call, int group, bool is_exchange,
                          backend::OutcomePtr outcome) {
   const std::lock_guard lock(mutex_);
+  open_batch_ = {};  // It is this one, or was recorded before it.
   const int64_t number = is_exchange ? -1 : groups_[group].count++;
   unflushed_.push_back({call, group, number, count_++, std::move(outcome)});
 }
@@ -58,7 +64,7 @@ std::string Itinerary::whereabouts() {
   drop_finished();
   const std::vector<Stop> heads = heads_of_queues();
   const Stop finished = last_finished_;
-  const Stop unflushed = unflushed_.empty() ? Stop{} : unflushed_.back();
+  const Stop unflushed = unflushed_.empty() ? open_batch_ : unflushed_.front();
   lock.unlock();
 
   std::string text;

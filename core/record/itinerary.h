@@ -15,6 +15,7 @@ class Itinerary final : public backend::Witness {
   explicit Itinerary(const backend::Progress& progress) : progress_(progress) {}
 
   void add_group(int id, std::vector<int> ranks);
+  void opened_batch(backend::Call call, int group);
   void recorded(backend::Call call, int group, bool is_exchange, backend::OutcomePtr outcome);
   // All that has been recorded has been submitted.
   void flushed();
@@ -44,6 +45,7 @@ class Itinerary final : public backend::Witness {
   const backend::Progress& progress_;
   std::mutex mutex_;
   std::map<int, Group> groups_;
+  Stop open_batch_;
   std::vector<Stop> unflushed_;
   std::vector<Stop> under_way_;
   Stop last_finished_;

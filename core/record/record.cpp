@@ -21,22 +21,49 @@ void assign_to_host(const Array& target, const Array& source) {
   ++target.storage->version;
 }
 
-// Flushes the value's tape if need be, and waits for it.
+// Returns false, having done nothing, if the target has escaped.
+bool assign_on_tape(const Array& target, const Array& source) {
+  Recorder recorder({source});
+  Storage& storage = *target.storage;
+  if (storage.escaped) return false;
+  if (target.is_whole()) {
+    storage.cell = recorder.dense_value(source);
+  } else if (target.numel() > 0) {
+    storage.cell = recorder.compute(ir::ops::update, {target, source}, {}, {storage.cell->type});
+  }
+  ++storage.version;
+  std::move(recorder).finish();
+  return true;
+}
+
+// Another thread may be changing the answer, which is why it takes the lock.
+bool has_escaped(const Storage& storage) {
+  const Engine::Lock lock = Engine::get().lock();
+  return storage.escaped != nullptr;
+}
+
+// Flushes the value's tape if need be, and waits for it. Null if the storage has escaped.
 CellPtr ready_value(const Storage& storage) {
+  if (has_escaped(storage)) return nullptr;
   const bool has_transfers = close_own_batch_unless_held();
   Engine& engine = Engine::get();
   Engine::Lock lock = engine.lock();
   CellPtr cell = storage.cell;
-  if (!cell->buffer && cell->tape->owner() != std::this_thread::get_id()) {
+  if (cell && !cell->buffer && cell->tape->owner() != std::this_thread::get_id()) {
     engine.await_owner(lock, *cell);
   }
-  if (!cell->buffer) engine.flush(*cell->tape, "a read", cell.get(), true);
+  if (cell && !cell->buffer) engine.flush(*cell->tape, "a read", cell.get(), true);
   if (has_transfers) engine.flush_own_now("a read after a send or receive");
-  if (!cell->was_read) engine.announce_block("a read");
-  cell->was_read = true;
+  if (!cell || cell->was_read) return cell;
+
+  engine.announce_block("a read");
   lock.unlock();
-  const Handover::Busy busy(engine.handover());
-  engine.runtime().progress().await(*cell->buffer->outcome);
+  {
+    const Handover::Busy busy(engine.handover());
+    engine.runtime().progress().await(*cell->buffer->outcome);
+  }
+  lock.lock();
+  cell->was_read = true;
   return cell;
 }
 
@@ -45,7 +72,7 @@ class Reading {
  public:
   explicit Reading(const Array& array) : array_(array) {
     catch_up_with_receives(array);
-    if (!array.storage->escaped) cell_ = ready_value(*array.storage);
+    cell_ = ready_value(*array.storage);
   }
 
   const std::byte* first() const {
@@ -138,17 +165,7 @@ void assign(const Array& target, const Array& source) {
   check_same_device(target, source);
   check_writable(target);
   catch_up_with_receives(target);
-  Storage& storage = *target.storage;
-  if (storage.escaped) return assign_to_host(target, source);
-
-  Recorder recorder({source});
-  if (target.is_whole()) {
-    storage.cell = recorder.dense_value(source);
-  } else if (target.numel() > 0) {
-    storage.cell = recorder.compute(ir::ops::update, {target, source}, {}, {storage.cell->type});
-  }
-  ++storage.version;
-  std::move(recorder).finish();
+  if (!assign_on_tape(target, source)) assign_to_host(target, source);
 }
 
 Array upload(const ir::Type& type, const void* data, DeviceType device) {
@@ -197,16 +214,20 @@ std::byte* escape(const Array& array) {
   Storage& storage = *array.storage;
   const Array whole{array.storage, {storage.numel}, {1}};
   catch_up_with_receives(whole);
-  if (storage.escaped) return host_address(array);
 
-  // The user gets a copy, since clones and plans still to run may share the value itself.
+  // The user gets a copy, since clones and plans still to run may share the value itself. The copy
+  // is stale if another thread writes to the storage meanwhile, or takes its address first.
   Engine& engine = Engine::get();
-  const backend::Memory memory =
-      engine.runtime().allocate_for_host(engine.lane(kCPU), whole.type().bytes())->memory;
-  download(whole, memory.get());
-  const Engine::Lock lock = engine.lock();
-  storage.escaped = std::make_unique<HostMemory>(HostMemory{memory.get(), memory});
-  storage.cell = nullptr;
+  while (const CellPtr cell = ready_value(storage)) {
+    const backend::Memory memory =
+        engine.runtime()
+            .upload(engine.lane(kCPU), cell->buffer->memory.get(), whole.type().bytes())
+            ->memory;
+    const Engine::Lock lock = engine.lock();
+    if (storage.cell != cell) continue;
+    storage.escaped = std::make_unique<HostMemory>(HostMemory{memory.get(), memory});
+    storage.cell = nullptr;
+  }
   return host_address(array);
 }
 

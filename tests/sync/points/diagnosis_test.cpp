@@ -94,7 +94,7 @@ TEST(Stall, NamesTheCollectiveTheAbsentRanksAndWhereEachIs) {
     const int rank = join();
     const int start = __LINE__;
     dist::barrier();
-    if (rank == 3) dist::all_gather(ones({}, kCPU));
+    if (rank == 3) dist::all_gather(ones({}, kCPU)), dist::ibarrier();
     if (rank % 2 == 1) await_signal("told");
     const std::string error = error_of([] { dist::all_gather(ones({}, kCPU)); });
     send_signal("told");
@@ -105,6 +105,23 @@ TEST(Stall, NamesTheCollectiveTheAbsentRanksAndWhereEachIs) {
     EXPECT_THAT(error, HasSubstr("rank 1: " + barrier + "\n"));
     EXPECT_THAT(error, HasSubstr("rank 3: " + barrier +
                                  "; has recorded but not flushed all_gather " + at(start + 2)));
+  });
+}
+
+TEST(Stall, ShowsASendThatWasNeverFlushed) {
+  test::expect_ranks_pass(impatient(2), [] {
+    const int rank = join();
+    const int start = __LINE__;
+    if (rank == 0) dist::send(ones({}, kCPU), 1), await_signal("told");
+    const std::string error = error_of([&] {
+      if (rank == 1) dist::recv(ones({}, kCPU), 0);
+      if (rank == 0) dist::barrier();
+    });
+    send_signal("told");
+    EXPECT_THAT(error,
+                HasSubstr("rank 0: has reached no collective; has recorded but not flushed send " +
+                          at(start + 1)));
+    error_of([] {});
   });
 }
 
@@ -197,7 +214,25 @@ TEST(Failure, AnUncaughtExceptionIsQuoted) {
   expect_peers_to_be_told(throw_on_a_thread, "rank 1 threw: the disk is full");
 }
 
-TEST(Failure, SoIsOneThatEndsInAnExit) {
+// With no handler nothing unwinds, so a lock that is held at the throw stays held.
+TEST(Failure, AnErrorOfTarrysOwnThatNobodyCatchesEndsTheJob) {
+  const std::function<void(const Tensor&)> calls[] = {
+      [](const Tensor& bad) { bad.item(); }, [](const Tensor&) { synchronize(); },
+      [](const Tensor& bad) { dist::all_reduce_(bad).synchronize(); },
+      [](const Tensor& bad) {
+        const SyncGuard guard;
+        bad.item();
+      }};
+  for (const auto& call : calls) {
+    const test::JobOutcome job = test::run_ranks({.time_limit = std::chrono::seconds(50)}, [&] {
+      if (join() == 1) std::thread([&] { call(ones({1}).gather(0, ones({1}, kInt64))); }).join();
+      EXPECT_THAT(error_of([] { dist::all_reduce(ones({1})); }), HasSubstr("rank 1"));
+    });
+    EXPECT_EQ(job.statuses, std::vector({0, 128 + SIGABRT})) << job.output;
+  }
+}
+
+TEST(Failure, AnExceptionThatEndsInAnExitIsQuoted) {
   const auto exit_in_a_handler = [] {
     try {
       ones({2, 3}).mm(ones({2, 3}));
@@ -208,7 +243,7 @@ TEST(Failure, SoIsOneThatEndsInAnExit) {
   expect_peers_to_be_told(exit_in_a_handler, "rank 1 exited with status 4: [mm]");
 }
 
-TEST(Failure, AndTheReasonForAnAbort) {
+TEST(Failure, TheReasonForAnAbortIsQuoted) {
   const auto give_up = [] {
     dist::abort("the loss is NaN");
     await_signal("told");

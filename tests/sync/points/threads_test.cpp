@@ -1,4 +1,7 @@
 // Data loaders and loggers record beside the training thread, and leave its plans as they were.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <future>
 #include <thread>
 
@@ -108,6 +111,96 @@ RANKS_TEST(Threads, ATrainerThatWaitsForItsLoggerIsNotStuck, 2) {
     const auto plans = trainer.step(batch_for(step, trainer.gain), log);
     EXPECT_EQ(plans.size(), 2 - test::rank());
   }
+}
+
+RANKS_TEST(Threads, NorIsOneThatRecordsWhileItPolls, 1) {
+  const Tensor x = ones({}, requires_grad());
+  (x * 2).backward();
+  std::future<int> logged = std::async(std::launch::async, [&] { return x.grad().item<int>(); });
+  int polls = 0;
+  for (; logged.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready; ++polls)
+    x + 1;
+  EXPECT_EQ(logged.get(), 2);
+  EXPECT_LT(polls, 2000);
+}
+
+RANKS_TEST(Threads, AWaitForASlowPeerIsNotTakenForAWaitForTheLogger, 2) {
+  if (join() == 1) {
+    test::await_signal("waiting");
+    std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+    dist::all_reduce(ones({}, kCPU));
+    return;
+  }
+  const dist::Work work = dist::all_reduce_(ones({}, kCPU));
+  flush();
+  const Tensor x = ones({}, requires_grad());
+  (x * 2).backward();
+  const int64_t flushes = stats().flushes;
+  const std::jthread logger([&] { EXPECT_EQ(x.grad().item<int>(), 2); });
+  test::send_signal("waiting");
+  work.synchronize();
+  EXPECT_EQ(stats().flushes, flushes);
+  flush();
+}
+
+RANKS_TEST(Threads, ASecondReaderOfAValueInFlightBlocksToo, 2) {
+  if (join() == 1) test::await_signal("refused");
+  const Tensor sum = dist::all_reduce(ones({}));
+  if (test::rank() == 1) return;
+  const int64_t blocks = stats().host_blocks;
+  const std::jthread first([&] { EXPECT_EQ(sum.item<int>(), 2); });
+  while (stats().host_blocks == blocks) std::this_thread::yield();
+  const SyncGuard guard;
+  EXPECT_THAT([&] { sum.item(); }, throws("would block for a read"));
+  test::send_signal("refused");
+}
+
+TEST(Threads, GetOneAddressForATensorAndLoseNoWrite) {
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    const Tensor x = ones({1 << 16}, kCPU) + 1;
+    const auto address = [&] { return x.data_ptr<float>(); };
+    std::future<float*> first = std::async(std::launch::async, address);
+    std::future<float*> second = std::async(std::launch::async, address);
+    std::this_thread::sleep_for(std::chrono::microseconds(10 * attempt));
+    x.add_(10);
+    float* const data = first.get();
+    ASSERT_EQ(second.get(), data);
+    ASSERT_EQ(data[0], 12);
+  }
+}
+
+// The later plan cannot finish until the wait is over.
+RANKS_TEST(Threads, AWaitIgnoresWhatOthersSubmitAfterItBegan, 2) {
+  const auto issue = [] {
+    dist::all_reduce(ones({}, kCPU));
+    flush();
+  };
+  if (join() == 1) {
+    test::await_signal("both submitted");
+    issue();
+    test::await_signal("returned");
+    return issue();
+  }
+  issue();
+  const int64_t blocks = stats().host_blocks;
+  const std::jthread other([&] {
+    while (stats().host_blocks == blocks) std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    issue();
+    test::send_signal("both submitted");
+  });
+  synchronize();
+  test::send_signal("returned");
+}
+
+RANKS_TEST(Threads, AForkedChildGetsAnErrorAndNotAHang, 1) {
+  const Tensor x = ones({}, kCPU);
+  const pid_t child = fork();
+  if (child == 0) std::_Exit(testing::Matches(throws("was forked"))([&] { x.item(); }) ? 7 : 1);
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(WEXITSTATUS(status), 7);
+  EXPECT_EQ(x.item<int>(), 1);
 }
 
 }  // namespace

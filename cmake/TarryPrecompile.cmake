@@ -1,4 +1,4 @@
-# Precompiled headers. Parsing the standard library and GoogleTest takes half of an unoptimised
+# Precompiled headers. Parsing the standard library and GoogleTest can take half of an unoptimised
 # compilation. They hold none of Tarry's own headers, so that no edit invalidates them, and
 # clang-tidy goes without them, so that it still finds a missing include.
 
@@ -9,7 +9,7 @@ set(TARRY_PRECOMPILED_HEADERS
 
 # Where a source's flags do not suit the header, GCC parses it as usual. Clang would give up.
 set(CMAKE_PCH_WARN_INVALID OFF)
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR NOT TARRY_SANITIZE)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 

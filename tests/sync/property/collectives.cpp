@@ -15,7 +15,7 @@ ReduceOp Program::reduce_op(Group group) {
 
 // A tensor of the pool, or one made from it in a dtype that all ranks share.
 Tensor Program::operand() {
-  const Tensor source = any();
+  Tensor source = any();
   if (!shared_.one_in(3)) return source;
   const auto dtype = shared_.among<ScalarType>({kFloat64, kBFloat16, kFloat16, kInt32, kInt64});
   return (source.sin() * 50).to(dtype);

@@ -32,7 +32,7 @@ int variable(const char* name, int otherwise) {
 
 std::vector<int> all_seeds() {
   // On a GPU, each program has kernels to compile.
-  const int usual = on_gpu() ? 3 : (under_sanitizer() ? 9 : kUsualCount);
+  const int usual = on_gpu() ? 2 : (under_sanitizer() ? 9 : kUsualCount);
   std::vector<int> seeds(variable("TARRY_TEST_PROGRAMS", usual));
   std::iota(seeds.begin(), seeds.end(), variable("TARRY_TEST_SEED", 0));
   return seeds;
@@ -106,7 +106,7 @@ testing::AssertionResult failure_in(int seed, const std::string& what, const Job
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   return testing::AssertionFailure() << fmt::format(
              "in the program of seed {0}, {1}\n{2}To run that program alone:\n"
-             "  TARRY_TEST_SEED={0} TARRY_TEST_PROGRAMS=1 tools/test sync -R '^{3}{4}.{5}$'",
+             "  TARRY_TEST_SEED={0} TARRY_TEST_PROGRAMS=1 tools/test sync -R '^{3}{4}.{5}( |$)'",
              seed, what, remarks_of(job), on_gpu() ? "emulated/" : "", test.test_suite_name(),
              test.name());
 }
@@ -146,6 +146,9 @@ class RandomPrograms : public testing::TestWithParam<Layout> {};
 TEST_P(RandomPrograms, MatchEager) {
   const JobOptions& options = GetParam().options;
   if (on_gpu() && GetParam().uses_gloo) GTEST_SKIP() << "Gloo carries only CPU tensors";
+  if (on_gpu() && options.ranks > 3 && variable("TARRY_TEST_SAMPLE", 0) != 0) {
+    GTEST_SKIP() << "each rank has kernels of its own to compile";
+  }
   const Trial eager = run_programs(all_seeds(), options, {{"TARRY_EAGER", "1"}});
   ASSERT_TRUE(finished(eager));
 

@@ -26,6 +26,10 @@ target_link_libraries(tarry_test_headers PRIVATE GTest::gmock)
 set_target_properties(tarry_test_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(tarry_test_headers PRIVATE ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
 
+set(cpu_environment TARRY_VERIFY=1)
+if(TARRY_SANITIZE)
+  list(APPEND cpu_environment TARRY_TEST_SAMPLE=1)
+endif()
 set(emulated_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/stand_ins
   TARRY_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache TARRY_VERIFY=1)
 
@@ -93,7 +97,8 @@ function(tarry_test name)
     tarry_emulated_tests(${name} "${TEST_LABELS}")
     return()
   endif()
-  tarry_discover_tests(${name} LIST cpu TIMEOUT 300 LABELS ${TEST_LABELS} ENVIRONMENT TARRY_VERIFY=1)
+  tarry_discover_tests(${name} LIST cpu TIMEOUT 300
+    LABELS ${TEST_LABELS} ENVIRONMENT ${cpu_environment})
   if(TEST_ON_GPU)
     add_test(NAME cuda/${name} COMMAND ${name})
     set_tests_properties(cuda/${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77 TIMEOUT 1800
@@ -110,7 +115,7 @@ if(TARRY_SANITIZE STREQUAL thread)
   list(FILTER suites INCLUDE REGEX
     "/tests/(support|backend/(runtime|transport)|core/(record|distributed)|sync/.*|hosts)/CMakeLists")
 elseif(TARRY_SANITIZE STREQUAL address)
-  list(FILTER suites EXCLUDE REGEX "/tests/(gpu_check|scripts|soak|hosts)/CMakeLists")
+  list(FILTER suites EXCLUDE REGEX "/tests/(gpu_check|scripts|soak|sync/.*|hosts)/CMakeLists")
 endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -121,7 +121,7 @@ std::optional<Place> from_slurm() {
 
 // The innermost launcher wins: srun may start mpirun's daemons, and either may start torchrun.
 Place from_any_launcher() {
-  if (variable("RANK") || variable("WORLD_SIZE") == "1") {
+  if (variable("RANK")) {
     if (const auto place = from_torch_variables()) return *place;
   }
   if (const auto place = from_open_mpi()) return *place;
@@ -130,7 +130,12 @@ Place from_any_launcher() {
     if (const auto place = from_slurm()) return *place;
   }
   if (const auto place = from_mpich()) return *place;
-  return from_torch_variables().value_or(Place{});
+  if (const auto place = from_torch_variables()) return *place;
+  // Otherwise each rank would train alone, and nothing would show it.
+  if (const int rank = number("RANK", 0, kMaxRanks).value_or(0); rank > 0) {
+    fail("settings", "RANK is {}, but WORLD_SIZE is not set", rank);
+  }
+  return {};
 }
 
 }  // namespace

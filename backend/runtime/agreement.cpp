@@ -73,8 +73,9 @@ uint64_t Agreement::digest_of_line(CallSite site) {
   return line->second;
 }
 
-std::shared_ptr<const Settlement> Agreement::await(const Describe& describe) {
-  Messages summaries = receive_from_peers(summary_);
+std::shared_ptr<const Settlement> Agreement::await(const Describe& describe,
+                                                   const std::function<bool()>& is_busy) {
+  Messages summaries = receive_from_peers(summary_, is_busy);
   std::shared_ptr<const Settlement> settlement;
   if (const auto known = known_.find(summaries); known != known_.end()) {
     settlement = known->second;
@@ -119,10 +120,11 @@ void Agreement::send_to_peers(const std::string& message) {
     control_.post(peer, {group_, Channel::Purpose::kAgreement}, message);
 }
 
-Agreement::Messages Agreement::receive_from_peers(const std::string& own) {
-  Messages messages =
-      control_.receive_from_each(peers_, {group_, Channel::Purpose::kAgreement},
-                                 fmt::format("collective {} of group {}", settled_, group_));
+Agreement::Messages Agreement::receive_from_peers(const std::string& own,
+                                                  const std::function<bool()>& is_busy) {
+  Messages messages = control_.receive_from_each(
+      peers_, {group_, Channel::Purpose::kAgreement},
+      fmt::format("collective {} of group {}", settled_, group_), is_busy);
   const auto place = std::ranges::find(ranks_, control_.rank()) - ranks_.begin();
   messages.insert(peers_.empty() ? messages.begin() : messages.begin() + place, own);
   return messages;

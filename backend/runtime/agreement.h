@@ -32,7 +32,9 @@ class Agreement {
   // Opens a round. Does not block, so it can be called well before the offer's first slot.
   void post(Offer offer, const SiteOf& site_of);
   // Blocks until the round is settled. On a mismatch, throws the same Error on every member.
-  std::shared_ptr<const Settlement> await(const Describe& describe);
+  // While `is_busy` holds, this rank has not got that far itself, so no peer counts as late.
+  std::shared_ptr<const Settlement> await(const Describe& describe,
+                                          const std::function<bool()>& is_busy);
 
  private:
   // One message from each member, this one's included. A member that has exited gives none.
@@ -40,7 +42,7 @@ class Agreement {
 
   uint64_t digest_of_line(CallSite site);
   void send_to_peers(const std::string& message);
-  Messages receive_from_peers(const std::string& own);
+  Messages receive_from_peers(const std::string& own, const std::function<bool()>& is_busy = {});
   Messages all_gather(const std::string& own);
 
   std::shared_ptr<const Settlement> reconcile(const Describe& describe);

@@ -100,6 +100,11 @@ size_t Progress::outstanding_runs() const {
   return outstanding_.size();
 }
 
+bool Progress::has_runs_before(uint64_t number) const {
+  const std::lock_guard lock(mutex_);
+  return !outstanding_.empty() && outstanding_.front() < number;
+}
+
 void Progress::await_runs_fewer_than(size_t count) {
   std::unique_lock lock(mutex_);
   const uint64_t latest = runs_started_;

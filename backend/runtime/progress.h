@@ -53,6 +53,7 @@ class Progress {
   uint64_t run_started();
   void run_finished(uint64_t number);
   size_t outstanding_runs() const;
+  bool has_runs_before(uint64_t number) const;
   // Counts only those started before the call, since other threads may never stop starting more.
   void await_runs_fewer_than(size_t count);
 

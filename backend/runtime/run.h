@@ -37,6 +37,8 @@ class Run {
   // The run is outstanding until the compute stream and every launch have finished their parts.
   void add_part() { ++parts_; }
   void finish_part();
+  // While it is being walked: whether a launch of its own, or an earlier run, has yet to finish.
+  bool has_work_ahead() const { return parts_ > 1 || progress_.has_runs_before(number_); }
 
  private:
   const std::shared_ptr<const Executable> executable_;

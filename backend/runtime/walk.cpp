@@ -195,12 +195,16 @@ class Walk {
   void run_round(size_t group) {
     const Executable::GroupSlots& mine = executable_.groups[group];
     const size_t begin = rounds_[group].end;
+    const auto has_computed = std::make_shared<std::atomic<bool>>(false);
+    compute_.then([has_computed] { *has_computed = true; });
     compute_.commit();  // What is queued can run while this thread waits.
-    auto settlement = context_.launcher.agreement(mine.group).await([&](size_t entry) {
+    const auto is_busy = [&] { return !*has_computed || run_->has_work_ahead(); };
+    const auto describe = [&](size_t entry) {
       const int32_t slot = mine.slots[begin + entry];
       return executable_.descriptor(slot) + " at " +
              run_->faults().line_of(executable_.start_of(slot));
-    });
+    };
+    auto settlement = context_.launcher.agreement(mine.group).await(describe, is_busy);
     ++context_.counters.rounds;
     log(LogLevel::kDebug, [&] {
       return fmt::format(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,8 +54,10 @@ class ControlPlane {
   virtual std::optional<std::string> receive(int peer, Channel channel,
                                              const std::string& waiting_for) = 0;
   // As receive(), once for each of `peers`, except that a timeout names all who are absent.
+  // The timeout does not start for as long as `is_busy` holds, which must not call this object.
   virtual std::vector<std::optional<std::string>> receive_from_each(
-      const std::vector<int>& peers, Channel channel, const std::string& waiting_for) = 0;
+      const std::vector<int>& peers, Channel channel, const std::string& waiting_for,
+      const std::function<bool()>& is_busy = {}) = 0;
   // Whether a message has arrived or the peer has left, so that receive() would return at once.
   virtual bool can_receive(int peer, Channel channel) = 0;
 

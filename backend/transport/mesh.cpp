@@ -95,11 +95,12 @@ std::optional<std::string> Mesh::receive(int peer, Channel channel,
   return std::move(receive_from_each({peer}, channel, waiting_for)[0]);
 }
 
-std::vector<std::optional<std::string>> Mesh::receive_from_each(const std::vector<int>& peers,
-                                                                Channel channel,
-                                                                const std::string& waiting_for) {
+std::vector<std::optional<std::string>> Mesh::receive_from_each(
+    const std::vector<int>& peers, Channel channel, const std::string& waiting_for,
+    const std::function<bool()>& is_busy) {
   std::vector<std::optional<std::string>> texts;
-  for (std::optional<Message>& message : receive_messages(peers, tag_of(channel), waiting_for)) {
+  for (std::optional<Message>& message :
+       receive_messages(peers, tag_of(channel), waiting_for, is_busy)) {
     texts.push_back(message ? std::optional(std::move(message->bytes)) : std::nullopt);
   }
   return texts;
@@ -213,12 +214,17 @@ void Mesh::post_message(int peer, Message message) {
 
 std::vector<std::optional<Message>> Mesh::receive_messages(const std::vector<int>& peers,
                                                            int64_t tag,
-                                                           const std::string& waiting_for) {
+                                                           const std::string& waiting_for,
+                                                           const std::function<bool()>& is_busy) {
   for (const int peer : peers) check_rank(peer);
-  const Clock::time_point deadline = Clock::now() + timeout();
+  Clock::time_point deadline = Clock::now() + timeout();
   std::vector<std::optional<Message>> messages;
   Lock lock(mutex_);
   for (auto peer = peers.begin(); peer != peers.end(); ++peer) {
+    while (!has_news(*peer, tag) && !failed_ && is_busy && is_busy()) {
+      await_news(lock, *peer, tag, Clock::now() + timeout() / 16);
+      deadline = Clock::now() + timeout();
+    }
     if (!await_news(lock, *peer, tag, deadline)) {
       std::vector<int> absent(peer, peers.end());
       std::erase_if(absent, [&](int each) { return has_news(each, tag); });

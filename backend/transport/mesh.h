@@ -42,7 +42,8 @@ class Mesh final : public ControlPlane {
   std::optional<std::string> receive(int peer, Channel channel,
                                      const std::string& waiting_for) override;
   std::vector<std::optional<std::string>> receive_from_each(
-      const std::vector<int>& peers, Channel channel, const std::string& waiting_for) override;
+      const std::vector<int>& peers, Channel channel, const std::string& waiting_for,
+      const std::function<bool()>& is_busy = {}) override;
   void set_witness(std::shared_ptr<Witness> witness) override;
   std::string roll_call(std::vector<int> ranks = {}) override;
   void fail(const std::string& reason) override;
@@ -81,7 +82,8 @@ class Mesh final : public ControlPlane {
   void check_rank(int peer) const;
   void post_message(int peer, Message message);
   std::vector<std::optional<Message>> receive_messages(const std::vector<int>& peers, int64_t tag,
-                                                       const std::string& waiting_for);
+                                                       const std::string& waiting_for,
+                                                       const std::function<bool()>& is_busy = {});
   void serve() noexcept;
   void answer_questions();
 

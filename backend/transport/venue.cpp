@@ -103,6 +103,10 @@ class AcrossHosts : public Venue {
 class AtTheMaster final : public AcrossHosts {
  public:
   explicit AtTheMaster(const Settings& settings) : AcrossHosts(settings) {
+    const bool may_be_pretended = !settings.host.empty();
+    if (means_loopback(settings.master_address) && !may_be_pretended) {
+      warning_ = "No other host can reach a loopback MASTER_ADDR";
+    }
     // Debian resolves a host's own name to 127.0.1.1, while the other hosts get its real address.
     if (!is_loopback(addresses_.front()) || means_loopback(settings.master_address)) return;
     if (!settings.interface.empty()) {

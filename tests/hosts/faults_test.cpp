@@ -176,8 +176,9 @@ TEST_P(Faults, EveryLauncherBlamesTheRankThatWasKilled) {
   EXPECT_THAT(own.output(), HasSubstr("[launch] rank 3 failed first: it was killed by signal 9"));
   if (hosts == 1) return;
   EXPECT_EQ(job[0].status(), 1);
-  EXPECT_THAT(job[0].output(), ContainsRegex("\\[launch\\] rank 3 failed first, on node 1; here "
-                                             "rank [01] exited with status 1"));
+  EXPECT_THAT(job[0].output(),
+              ContainsRegex("\\[launch\\] the cause lies with rank 3, on node 1; here "
+                            "rank [01] exited with status 1"));
 }
 
 TEST_P(Faults, TheLauncherEndsAStoppedRank) {

@@ -68,7 +68,13 @@ TEST(Variables, TheInnermostLauncherWins) {
   EXPECT_EQ(place_in(all), "4 of 8, local 0");
 }
 
+TEST(Variables, AStraySizeOfOneDoesNotPartTheRanks) {
+  EXPECT_EQ(place_in(srun() + Environment{{"WORLD_SIZE", "1"}}), "5 of 8, local 1");
+  EXPECT_EQ(place_in({{"WORLD_SIZE", "1"}}), "0 of 1, local 0");
+}
+
 TEST(Variables, NonsenseIsNamed) {
+  EXPECT_THAT(place_in({{"RANK", "1"}}), HasSubstr("RANK is 1, but WORLD_SIZE is not set"));
   EXPECT_THAT(place_in({{"WORLD_SIZE", "2"}}), HasSubstr("WORLD_SIZE is 2, but RANK is not set"));
   EXPECT_THAT(place_in(srun() + Environment{{"SLURM_PROCID", "8"}}),
               HasSubstr("SLURM_PROCID is \"8\", but must be a number from 0 to 7"));

@@ -82,6 +82,15 @@ TEST(Launch, NamesEachJobAfresh) {
   EXPECT_NE(transcript.lines[1], transcript.lines[2]);
 }
 
+TEST(Launch, NamesAJobOfSeveralNodesAsAskedOrAfterItsProgram) {
+  const std::string launch = "tarry launch -n 1 --nnodes 2 --master-addr 127.0.0.1 ";
+  const std::string program = " -- /usr/bin/printenv TARRY_JOB; ";
+  EXPECT_THAT(shell(launch + program + "export TARRY_JOB=inherited; " + launch + program + launch +
+                    "--job given" + program)
+                  .lines,
+              ElementsAre("printenv", "inherited", "given"));
+}
+
 TEST(Launch, PassesArgumentsUntouched) {
   for (const char* separator : {"--", ""}) {
     const Transcript transcript = shell(fmt::format(

@@ -26,8 +26,8 @@ int report(const launcher::Options& options, const launcher::Result& result) {
     const int rank = options.global_rank(*result.first_failure);
     const std::string cause =
         result.remote_cause
-            ? fmt::format("rank {} failed first, on node {}; here rank {}", *result.remote_cause,
-                          *result.remote_cause / options.ranks, rank)
+            ? fmt::format("the cause lies with rank {}, on node {}; here rank {}",
+                          *result.remote_cause, *result.remote_cause / options.ranks, rank)
             : fmt::format("rank {} failed first: it", rank);
     print_line(fmt::format("[launch] {} {}{}", cause, launcher::describe(exit), ending));
     return exit.status;

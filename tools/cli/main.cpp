@@ -39,6 +39,10 @@ void add_node_options(CLI::App& launch, tarry::launcher::Options& options) {
           [&](int port) { options.environment["MASTER_PORT"] = std::to_string(port); },
           "A free port on it; by default MASTER_PORT, or else 29500")
       ->check(CLI::Range(1, 65535));
+  launch.add_option_function<std::string>(
+      "--job,--rdzv-id,--rdzv_id",
+      [&](const std::string& name) { options.environment["TARRY_JOB"] = name; },
+      "A name that keeps other jobs' nodes out; by default TARRY_JOB, or else the program's");
 }
 
 void check_nodes(const tarry::launcher::Options& options) {

@@ -4,9 +4,11 @@
 
 #include <cstring>
 #include <deque>
+#include <filesystem>
 #include <random>
 
 #include "backend/transport/blame.h"
+#include "backend/variables.h"
 #include "tools/launcher/cores.h"
 #include "tools/launcher/process.h"
 #include "tools/launcher/signals.h"
@@ -54,8 +56,11 @@ class Supervisor {
   Environment environment_of(int rank) const {
     Environment variables = options_.environment;
     variables["TARRY_LAUNCHER"] = name_;
-    // The nodes of a job could not agree on a fresh name.
     if (options_.nodes == 1) variables["TARRY_JOB"] = name_;
+    // Several could not agree on a fresh name. Arguments may differ by node, so they are no part.
+    if (!backend::variable("TARRY_JOB")) {
+      variables.try_emplace("TARRY_JOB", std::filesystem::path(options_.command[0]).filename());
+    }
     variables["RANK"] = std::to_string(options_.global_rank(rank));
     variables["WORLD_SIZE"] = std::to_string(options_.nodes * options_.ranks);
     variables["LOCAL_RANK"] = std::to_string(rank);

@@ -1,4 +1,5 @@
 // What only jobs that use the network can show.
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
@@ -37,7 +38,13 @@ std::vector<Endpoint> open_ports() {
     int listens = 0;
     socklen_t size = sizeof(listens);
     getsockopt(socket, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size);
-    if (listens != 0) ports.push_back(local_endpoint(FileDescriptor(dup(socket))));
+    // The socket is another thread's, so this only asks about it.
+    sockaddr_in address{};
+    size = sizeof(address);
+    if (listens == 0 || getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) != 0) {
+      continue;
+    }
+    ports.push_back({inet_ntoa(address.sin_addr), ntohs(address.sin_port)});
   }
   return ports;
 }

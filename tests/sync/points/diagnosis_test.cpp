@@ -180,6 +180,30 @@ TEST(Stall, IsNotWhatARankThatWorksOnAloneHas) {
   });
 }
 
+// Rank 1 comes to the barrier's round at once, while rank 0 reads the end of a relay that is slow
+// but never stalls.
+TEST(Stall, NorWhatARankThatReadsSlowWorkHas) {
+  if (test::on_gpu()) GTEST_SKIP() << "its tensors are on the CPU";
+  test::expect_ranks_pass(impatient(3), [] {
+    const int rank = join();
+    const dist::ProcessGroup pair = dist::new_group({0, 1});
+    Tensor sum = zeros({});
+    for (int i = 0; i < 4; ++i) {
+      if (rank == 2) {
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        for (const int peer : {0, 1}) dist::send(ones({}), peer);
+        synchronize();
+      } else {
+        sum = sum + dist::recv(sum, 2);
+      }
+    }
+    if (rank == 0) {
+      EXPECT_EQ(sum.item<int>(), 4);
+    }
+    if (pair.is_member()) dist::barrier(pair);
+  });
+}
+
 // ---- Failures
 
 // Rank 1 fails while its peers wait for it, one in a read and one in a receive.

@@ -85,8 +85,8 @@ TEST(Launch, NamesEachJobAfresh) {
 TEST(Launch, NamesAJobOfSeveralNodesAsAskedOrAfterItsProgram) {
   const std::string launch = "tarry launch -n 1 --nnodes 2 --master-addr 127.0.0.1 ";
   const std::string program = " -- /usr/bin/printenv TARRY_JOB; ";
-  EXPECT_THAT(shell(launch + program + "export TARRY_JOB=inherited; " + launch + program + launch +
-                    "--job given" + program)
+  EXPECT_THAT(shell("unset TARRY_JOB; " + launch + program + "export TARRY_JOB=inherited; " +
+                    launch + program + launch + "--job given" + program)
                   .lines,
               ElementsAre("printenv", "inherited", "given"));
 }

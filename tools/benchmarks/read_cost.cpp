@@ -31,8 +31,8 @@ class Trainer {
       : workload_(bench::make_workload(workload)), is_by_hand_(is_by_hand) {}
 
   Spell time_spell(bool reads) {
-    tarry::synchronize();
     dist::barrier();
+    tarry::synchronize();  // So that the barrier's launch has been counted.
     const int64_t launches = tarry::stats().launches;
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < kStepsInASpell; ++i) step(reads);

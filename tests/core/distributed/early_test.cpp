@@ -38,7 +38,7 @@ class Chain {
 
   // The input of a layer is 1 or 2, plus the offsets of the layers before it.
   void expect_sums(bool second_is_reversed = false) const {
-    const auto offset = [](size_t depth) { return static_cast<double>(depth * (depth - 1) / 2); };
+    const auto offset = [](double depth) { return depth * (depth - 1) / 2; };
     for (size_t i = 0; i < weights.size(); ++i) {
       const double sum = 3 + offset(i) + offset(second_is_reversed ? weights.size() - 1 - i : i);
       EXPECT_EQ(values(weights[i].grad()), Values(kWidth * kWidth, sum)) << "layer " << i;

@@ -55,7 +55,7 @@ Tensor operand_for(std::string_view op) { return op.starts_with("bitwise") ? int
 #define BINARY(name)                                \
   ALL(name, operand_for(#name), operand_for(#name)) \
   ALL(name, operand_for(#name), 2)
-#define COMPARISON(name, symbol) operand_for(#name) symbol operand_for(#name);
+#define COMPARISON(name, symbol) (void)(operand_for(#name) symbol operand_for(#name));
 #define ARITHMETIC(name, symbol, assigning) \
   COMPARISON(name, symbol)                  \
   operand_for(#name) assigning 2;

@@ -27,6 +27,7 @@ class Trainer {
       optimizer_.step();
     });
     std::vector<std::string> plans;
+    plans.reserve(capture.plans.size());
     for (const CapturedPlan& plan : capture.plans) plans.push_back(plan.text);
     return plans;
   }

@@ -72,11 +72,26 @@ Module::Tensors Module::named_buffers(bool recurse) const {
   return collect(&Module::buffers_, recurse);
 }
 
-std::vector<Tensor> Module::parameters(bool recurse) const {
-  return named_parameters(recurse).values();
+// Training loops ask on every step, so this spells out no names.
+void Module::list(Tensors Module::*kind, bool recurse, std::vector<Tensor>& found) const {
+  for (const auto& item : this->*kind) {
+    if (item->defined()) found.push_back(item.value());
+  }
+  if (!recurse) return;
+  for (const auto& child : children_) child.value()->list(kind, recurse, found);
 }
 
-std::vector<Tensor> Module::buffers(bool recurse) const { return named_buffers(recurse).values(); }
+std::vector<Tensor> Module::parameters(bool recurse) const {
+  std::vector<Tensor> found;
+  list(&Module::parameters_, recurse, found);
+  return found;
+}
+
+std::vector<Tensor> Module::buffers(bool recurse) const {
+  std::vector<Tensor> found;
+  list(&Module::buffers_, recurse, found);
+  return found;
+}
 
 OrderedDict<std::string, std::shared_ptr<Module>> Module::named_modules(const std::string& prefix,
                                                                         bool include_self) const {

@@ -1,5 +1,6 @@
 #include "core/record/tape.h"
 
+#include <span>
 #include <utility>
 
 #include "core/record/call.h"
@@ -53,12 +54,22 @@ ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
 }
 
 CellPtr Tape::add_result(ir::Node& node, ir::Type type) {
-  auto cell = std::make_shared<Cell>();
+  CellPtr cell = new_cell();
   cell->type = type;
   cell->maker = cell->tape = this;
   cell->value = add_value(std::move(type), cell);
   node.results.push_back(cell->value);
   return cell;
+}
+
+// Most results lose their last handle within a few ops. Such a cell has nothing more to tell the
+// flush, and unlike fresh memory it is in cache.
+CellPtr Tape::new_cell() {
+  constexpr size_t kRecent = 8;
+  for (CellPtr& cell : std::span(cells_).last(std::min(cells_.size(), kRecent))) {
+    if (cell.use_count() == 1 && !cell->buffer) return std::move(cell);
+  }
+  return std::make_shared<Cell>();
 }
 
 std::vector<CellPtr> Tape::add_wait(const std::vector<ir::Type>& types,

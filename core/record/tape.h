@@ -50,6 +50,7 @@ class Tape {
   Place last_place() const { return {calls_.back().site, graph_.nodes.back().op}; }
   bool ends_like_the_last_cut() const;
 
+  CellPtr new_cell();
   ir::ValueId value_of(const CellPtr& cell);
   ir::ValueId add_input(const CellPtr& cell);
   ir::ValueId add_value(ir::Type type, CellPtr cell);
@@ -59,7 +60,8 @@ class Tape {
   backend::Lane& lane_;
   const std::thread::id owner_ = std::this_thread::get_id();
   ir::Graph graph_;
-  std::vector<CellPtr> cells_;  // By value; null for a collective's result in flight.
+  // By value. Null for a collective's result in flight, and for some results that have no handle.
+  std::vector<CellPtr> cells_;
   // The inputs that another tape had taken first, so that their cells do not give their numbers.
   std::unordered_map<const Cell*, ir::ValueId> shared_inputs_;
   std::vector<Scalar> scalars_;

@@ -90,6 +90,7 @@ class Module : public std::enable_shared_from_this<Module> {
   void add_child(std::string name, std::shared_ptr<Module> child);
   void convert_own(TensorOptions options);
   Tensors collect(Tensors Module::*kind, bool recurse) const;
+  void list(Tensors Module::*kind, bool recurse, std::vector<Tensor>& found) const;
 
   std::string name_;
   Tensors parameters_;

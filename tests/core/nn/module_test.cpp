@@ -53,6 +53,18 @@ TEST(Module, ListsItsOwnMembersBeforeItsChildren) {
   EXPECT_FALSE(net->frozen.requires_grad());
 }
 
+TEST(Module, ListsTheSameTensorsWithNamesAndWithout) {
+  const auto is_same = [](const Tensor& a, const Tensor& b) { return a.is_same(b); };
+  const nn::Sequential model{Net(), Net()};
+  for (const bool recurse : {false, true}) {
+    EXPECT_TRUE(std::ranges::equal(model->parameters(recurse),
+                                   model->named_parameters(recurse).values(), is_same));
+    EXPECT_TRUE(std::ranges::equal(model->buffers(recurse), model->named_buffers(recurse).values(),
+                                   is_same));
+  }
+  EXPECT_EQ(model->parameters().size(), 10);
+}
+
 TEST(Module, RefusesBadMembers) {
   NetImpl net;
   EXPECT_THAT([&] { net.register_parameter("gain", ones({1})); }, fails_with("already defined"));

@@ -31,6 +31,20 @@ TEST(Recording, ReadingAComputedValueFlushesNothing) {
   EXPECT_EQ(stats().host_blocks, before.host_blocks);
 }
 
+TEST(Recording, HeldAndDroppedResultsDoNotMix) {
+  Tensor x = arange(3, kFloat32);
+  values(x);  // The tape's first value is then an input that nobody else holds.
+  std::vector<Tensor> held;
+  for (int i = 1; i <= 40; ++i) {
+    x = (x.to(kInt64).expand({i, 3}) + 1)[i - 1].to(kFloat32);
+    if (i % 3 == 0) held.push_back(x);
+  }
+  for (size_t i = 0; i < held.size(); ++i) {
+    const double first = 3.0 * static_cast<double>(i + 1);
+    EXPECT_EQ(values(held[i]), Values({first, first + 1, first + 2}));
+  }
+}
+
 TEST(Recording, ScalarsSliceStartsAndRandomOffsetsNeedNoNewPlan) {
   const Tensor w = zeros({4});
   const Tensor table = arange(40, kFloat32);

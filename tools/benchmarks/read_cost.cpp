@@ -18,7 +18,9 @@ namespace {
 namespace dist = tarry::distributed;
 using tarry::Tensor;
 
-constexpr int kStepsInASpell = 8;
+// A rank that does not read starts a spell by recording three steps ahead, and the reader waits for
+// it. A training run pays that once, so a spell must be long enough for it not to count much.
+constexpr int kStepsInASpell = 40;
 
 struct Spell {
   double step_ms = 0;

@@ -13,7 +13,7 @@ sed -nE 's/^\|.*\| ([^|]*) \|$/\1/p' "$root/docs/synchronization.md" | grep -oE 
 expect 0 "" diff documented tested
 
 # Only other functions of the library call these.
-internal='^(core|backend|ir|wire)::|^throw_error$|^nn::(AnyModule|detail)::|^nn::Module::(collect|convert_own)$'
+internal='^(core|backend|ir|wire)::|^throw_error$|^nn::(AnyModule|detail)::|^nn::Module::(collect|convert_own|list)$'
 internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
 functions --dynamic --defined-only "$1" | grep -vE "$internal" >public
 functions --undefined-only "${@:3}" >called

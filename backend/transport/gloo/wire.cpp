@@ -45,7 +45,6 @@ class Errand final : tcp::Handler {
   explicit Errand(tcp::Device& device)
       : device_(device), event_(check_call(eventfd(1, EFD_CLOEXEC), "job", "create an event")) {}
 
-  // By the time it returns, the thread has also dealt with every event that it knew of.
   void run(std::function<void()> work) {
     work_ = std::packaged_task<void()>(std::move(work));
     std::future<void> result = work_.get_future();
@@ -224,6 +223,9 @@ struct Wires::State {
         if (pair) pair->retire();
       }
     });
+    // The batch of events that brought that errand may hold more for the pairs. The next one
+    // cannot.
+    errand.run([this] { pairs.clear(); });
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;

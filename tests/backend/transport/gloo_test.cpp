@@ -217,6 +217,32 @@ RANKS_TEST(Wire, ThatCannotBeWrittenToRaisesNoSigpipe, 2) {
   rank.mesh.leave();
 }
 
+// Gloo's thread takes its events in batches, so one may be for a wire that has just been retired.
+// It takes ThreadSanitizer to see that wire freed too soon.
+TEST(Wire, MayBeDestroyedWhileBytesArrive) {
+  constexpr int kRanks = 33;
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    std::vector<FileDescriptor> sockets(kRanks);
+    std::vector<FileDescriptor> peers;
+    for (int peer = 1; peer < kRanks; ++peer) {
+      std::array<int, 2> ends{};
+      ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
+      sockets[peer] = FileDescriptor(ends[0]);
+      peers.emplace_back(ends[1]);
+    }
+    auto wires = std::make_unique<gloo::Wires>("127.0.0.1", 0, sockets);
+    std::atomic<int> rounds = 0;
+    const std::jthread trickle([&] {
+      for (; rounds < 32; ++rounds) {  // Less than one of Gloo's headers.
+        for (const FileDescriptor& peer : peers) EXPECT_EQ(write(peer.get(), "", 1), 1);
+      }
+    });
+    while (rounds < 2) std::this_thread::yield();
+    wires.reset();
+  }
+  EXPECT_THAT(open_files("anon_inode:[eventpoll]"), testing::IsEmpty());
+}
+
 TEST(Gloo, AConnectionThatBreaksAloneIsNamed) {
   test::expect_ranks_pass(job_of(Shape::kGloo, 2), [] {
     const World world;

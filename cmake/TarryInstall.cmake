@@ -15,3 +15,17 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tarry)
 install(EXPORT Tarry NAMESPACE Tarry:: FILE TarryConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(TarryConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TarryConfigVersion.cmake DESTINATION ${package_dir})
+
+include(TarryTorch)
+
+# `cpack` makes an archive of the installed tree, and `cpack -G DEB` a Debian package.
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_NAME tarry)
+  set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "A lazy tensor library for training on several processes")
+  set(CPACK_PACKAGE_CONTACT "The Tarry project")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  include(CPack)
+endif()

@@ -47,6 +47,12 @@ std::vector<Edge> edges_of(TensorList tensors, std::string_view role) {
   return edges;
 }
 
+void check_for_nan(const Node& node, size_t operand, const Tensor& gradient) {
+  if (!gradient.isnan().any().item<bool>()) return;
+  fail(call_name(), "{} gave NaN as the gradient of operand {}; the op was called at {}",
+       node.name(), operand, backend::source_line(node.call().site));
+}
+
 class Pass {
  public:
   // With no targets, gradients go to the leaves. Otherwise only the targets' are worked out.
@@ -179,10 +185,18 @@ class Pass {
     }
   }
 
+  static void retain(const Node& node, std::span<const Tensor> gradients) {
+    for (const Node::Retained& entry : node.retained) {
+      const std::shared_ptr<Leaf> holder = entry.holder.lock();
+      if (holder && gradients[entry.output].defined()) holder->accumulate(gradients[entry.output]);
+    }
+  }
+
   void visit(const Task& task) {
     Node& node = **task.node;
     const std::span gradients(&gradients_[task.first_gradient], node.output_count());
     if (task.is_wanted() && !node.hooks.empty()) run_hooks(node, gradients);
+    if (task.is_wanted()) retain(node, gradients);
     if (task.runs) {
       const auto is_defined = [](const Tensor& gradient) { return gradient.defined(); };
       if (std::any_of(gradients.begin(), gradients.end(), is_defined)) apply(task, gradients);
@@ -202,6 +216,7 @@ class Pass {
     node.apply({*task.node, {gradients.data(), gradients.size()}, wanted, results_});
     for (size_t i = 0; i < links.size(); ++i) {
       if (!wanted[i] || !results_[i].defined()) continue;
+      if (detects_anomalies) check_for_nan(node, i, results_[i]);
       deliver(tasks_[links[i]], node.inputs()[i].output, std::move(results_[i]));
     }
     results_.clear();
@@ -244,7 +259,8 @@ void autograd::backward(const variable_list& tensors, const variable_list& grad_
     const auto is_repeat = [&](const Tensor& earlier) { return earlier.is_same(inputs[i]); };
     if (std::any_of(inputs.data(), inputs.data() + i, is_repeat)) continue;
     const Tensor gradient = pass.gradient_of(i);
-    if (gradient.defined()) core::leaf_of(inputs[i]).accumulate(gradient);
+    if (!gradient.defined() || inputs[i].retains_grad()) continue;
+    core::leaf_of(inputs[i]).accumulate(gradient);
   }
   pass.finish();
 }

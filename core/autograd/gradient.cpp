@@ -5,18 +5,12 @@
 namespace tarry::core {
 namespace {
 
-// Results after the first are statistics, and have no history. But where there is no gradient at
-// all, each must refuse to be differentiated rather than pass for a constant.
-uint32_t output_count_for(const Gradient& gradient, TensorList results) {
-  return gradient.a.formula != nullptr ? 1 : results.size();
-}
-
 // It saves arrays and not tensors, whose histories could come to lead back to this node.
 class FormulaNode final : public Node {
  public:
   FormulaNode(std::vector<Edge> edges, const Gradient& gradient, Operands operands,
               IntArrayRef attrs, TensorList results)
-      : Node(std::move(edges), output_count_for(gradient, results)),
+      : Node(std::move(edges)),
         gradient_(gradient),
         attrs_(attrs) {
     int reads = kNothing;
@@ -32,14 +26,14 @@ class FormulaNode final : public Node {
     }
   }
 
+  std::string name() const override { return name_for_overload(overload()); }
+
   void apply(const Step& step) override {
     Context context(step, saved_, attrs_);
     for (size_t i = 0; i < step.results.size(); ++i) {
       if (!step.wanted[i]) continue;
       const Partial& partial = gradient_[i];
-      if (partial.formula == nullptr) {
-        fail(call_name(), "its gradient is a fused kernel, which has no second derivative");
-      }
+      if (partial.formula == nullptr) fail(call_name(), "operand {} has no gradient", i);
       step.results[i] = partial.formula(context);
     }
   }
@@ -51,6 +45,18 @@ class FormulaNode final : public Node {
   const Gradient& gradient() const { return gradient_; }
 
  private:
+  // Of arithmetic, where it tells a number from a tensor.
+  int overload() const {
+    if (inputs().size() != 2 || call().name == nullptr) return 0;
+    std::string_view op = call().name;
+    if (op.ends_with('_')) op.remove_suffix(1);
+    const bool left = saved_[0].scalar.has_value();
+    const bool right = saved_[1].scalar.has_value();
+    if (op == "pow") return left ? 2 : static_cast<int>(!right);
+    if (op == "add" || op == "mul") return static_cast<int>(left || right);
+    return static_cast<int>((op == "sub" || op == "div") && right);
+  }
+
   void save(const Operand& operand, bool is_read) {
     Context::Saved& saved = saved_.emplace_back();
     if (!operand.is_tensor()) {
@@ -72,6 +78,19 @@ class FormulaNode final : public Node {
 };
 
 }  // namespace
+
+void fail_freed() {
+  fail(call_name(),
+       "an earlier backward pass freed what its gradient needs; pass retain_graph to that one");
+}
+
+void check_unchanged(const Array& saved, uint64_t version) {
+  if (saved.storage->version == version) return;
+  fail(call_name(),
+       "a tensor that its gradient needs, {}, was changed in place: it is at version {}, but was "
+       "saved at {}",
+       ir::to_string(saved.type()), saved.storage->version, version);
+}
 
 const Partial& Gradient::operator[](size_t operand) const {
   static constexpr Partial kNone;
@@ -98,16 +117,8 @@ const Tensor& Context::restore(size_t index) {
   if (tensor.defined()) return tensor;
 
   const Saved& saved = saved_[index];
-  if (!saved.array.storage) {
-    fail(call_name(),
-         "an earlier backward pass freed what its gradient needs; pass retain_graph to that one");
-  }
-  if (saved.array.storage->version != saved.version) {
-    fail(call_name(),
-         "a tensor that its gradient needs, {}, was changed in place: it is at version {}, but was "
-         "saved at {}",
-         ir::to_string(saved.array.type()), saved.array.storage->version, saved.version);
-  }
+  if (!saved.array.storage) fail_freed();
+  check_unchanged(saved.array, saved.version);
   tensor = make_tensor(saved.array);
   const ArrayRef<Edge> inputs = step_.node->inputs();
   if (grad_enabled && index <= inputs.size()) {
@@ -127,9 +138,9 @@ void track(const Gradient& gradient, Operands operands, IntArrayRef attrs, Tenso
   for (size_t i = 0; i < operands.size(); ++i) {
     if (operands[i].is_tensor()) edges[i] = history_of(operands[i].tensor());
   }
-  const auto node =
-      std::make_shared<FormulaNode>(std::move(edges), gradient, operands, attrs, results);
-  for (uint32_t i = 0; i < node->output_count(); ++i) impl_of(results[i]).history = {node, i};
+  // Results after the first are statistics, and have no history.
+  impl_of(results[0]).history = {
+      std::make_shared<FormulaNode>(std::move(edges), gradient, operands, attrs, results)};
 }
 
 }  // namespace tarry::core

@@ -22,6 +22,10 @@ enum Reads : uint8_t {
   kStatistics = 16,  // The results after the first.
 };
 
+// The two ways in which a saved tensor is lost.
+[[noreturn]] void fail_freed();
+void check_unchanged(const Array& saved, uint64_t version);
+
 // What a formula sees of the forward op.
 class Context {
  public:

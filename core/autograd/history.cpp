@@ -49,6 +49,8 @@ class ReadWindow final : public WindowNode {
  public:
   using WindowNode::WindowNode;
 
+  std::string name() const override { return "AsStridedBackward0"; }
+
   void apply(const Step& step) override {
     Tensor gradient = step.gradients[0];
     Window distinct = view_;
@@ -67,6 +69,8 @@ class ReadWindow final : public WindowNode {
 class WriteWindow final : public WindowNode {
  public:
   using WindowNode::WindowNode;
+
+  std::string name() const override { return "torch::autograd::CopySlices"; }
 
   void apply(const Step& step) override {
     const Tensor canvas = base_.canvas(step.gradients[0]);
@@ -97,10 +101,14 @@ void check_tracked_write(const TensorImpl& target, const TensorImpl& root) {
 }
 
 // Written in the target's memory order, a transposed tensor is still replaced whole, for free.
-void write_elements(const Array& target, const Array& value) {
-  const DimVector order = memory_order(target);
-  if (order.empty()) return assign(target, value);
-  assign(permuted(target, order), permuted(value, order));
+void write_elements(const TensorImpl& target, const Array& value) {
+  const DimVector order = memory_order(target.array);
+  if (order.empty()) {
+    assign(target.array, value);
+  } else {
+    assign(permuted(target.array, order), permuted(value, order));
+  }
+  if (!target.counts_writes) --target.array.storage->version;
 }
 
 }  // namespace
@@ -109,10 +117,18 @@ void catch_up_with_base(TensorImpl& view) {
   view.revision = view.base->revision;
   const TensorImpl* base = base_of(view);
   if (base == nullptr || view.view_kind == ViewKind::kUntracked) return;
-  view.history = {};
-  if (!base->history) return;
-  view.history = {
-      std::make_shared<ReadWindow>(std::vector{base->history}, base->array, view.array)};
+  if (!base->history) return replace_history(view, {});
+  replace_history(
+      view, {std::make_shared<ReadWindow>(std::vector{base->history}, base->array, view.array)});
+}
+
+void replace_history(TensorImpl& tensor, Edge history) {
+  if (tensor.retains_grad && tensor.history) {
+    std::erase_if(tensor.history.node->retained,
+                  [&](const Node::Retained& entry) { return entry.holder.lock() == tensor.leaf; });
+  }
+  if (tensor.retains_grad && history) history.node->retained.push_back({history.output, tensor.leaf});
+  tensor.history = std::move(history);
 }
 
 Leaf& leaf_of(const Tensor& tensor) {
@@ -130,6 +146,7 @@ Tensor view_of(const Tensor& source, Array array, ViewKind kind) {
   TensorImpl& impl = impl_of(view);
   impl.base = parent_is_view ? parent.base : source.getIntrusivePtr();
   impl.revision = impl.base->revision;
+  impl.counts_writes = parent.counts_writes;
   impl.view_kind = grad_enabled ? kind : ViewKind::kUntracked;
   return view;
 }
@@ -149,12 +166,12 @@ void overwrite(const Tensor& target, const Tensor& value, Source source) {
   TensorImpl& impl = impl_of(target);
   TensorImpl& root = base_of(impl) != nullptr ? *impl.base : impl;
   if (!grad_enabled || !(root.history || history_of(value))) {
-    return write_elements(impl.array, array_of(value));
+    return write_elements(impl, array_of(value));
   }
 
   check_tracked_write(impl, root);
   Edge history = history_of(value);  // Before the write, as `value` may view the same base.
-  write_elements(impl.array, array_of(value));
+  write_elements(impl, array_of(value));
 
   // Then every path to the old elements already runs through `value`.
   const bool supersedes =
@@ -163,7 +180,7 @@ void overwrite(const Tensor& target, const Tensor& value, Source source) {
     std::vector inputs{supersedes ? Edge() : root.history, std::move(history)};
     history = {std::make_shared<WriteWindow>(std::move(inputs), root.array, impl.array)};
   }
-  root.history = std::move(history);
+  replace_history(root, std::move(history));
   ++root.revision;
 }
 

@@ -19,6 +19,9 @@ inline const Edge& history_of(const Tensor& tensor) {
 // Whether an op on `tensor` must prepare for a backward pass.
 inline bool is_tracked(const Tensor& tensor) { return grad_enabled && history_of(tensor); }
 
+// A tensor that retains its gradient then retains that of the new history.
+void replace_history(TensorImpl& tensor, Edge history);
+
 // The holder of grad().
 Leaf& leaf_of(const Tensor& tensor);
 

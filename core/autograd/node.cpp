@@ -3,6 +3,7 @@
 #include <tarry/pointwise.h>
 
 #include <atomic>
+#include <cctype>
 
 #include "core/ops/copy.h"
 
@@ -15,6 +16,7 @@ std::atomic<uint64_t> next_sequence = 0;
 }  // namespace
 
 constinit thread_local bool grad_enabled = true;
+constinit thread_local bool detects_anomalies = false;
 
 Node::Node(std::vector<Edge> inputs, uint32_t output_count)
     : inputs_(std::move(inputs)),
@@ -37,6 +39,22 @@ void Node::hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed) {
     std::shared_ptr<Node> input = std::move(edge.node);
     if (input.use_count() == 1) doomed.push_back(std::move(input));
   }
+}
+
+std::string Node::name_for_overload(int number) const {
+  std::string name;
+  bool starts_word = true;
+  for (const char letter : std::string_view(call_.name != nullptr ? call_.name : "")) {
+    if (letter != '_') name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
+    starts_word = letter == '_';
+  }
+  return name + "Backward" + std::to_string(number);
+}
+
+autograd::edge_list Node::next_edges() const {
+  autograd::edge_list edges;
+  for (const Edge& edge : inputs_) edges.push_back({edge.node, edge.output});
+  return edges;
 }
 
 void Leaf::accumulate(const Tensor& gradient) {

@@ -2,6 +2,8 @@
 // node, and never change.
 #pragma once
 
+#include <tarry/autograd.h>
+
 #include <mutex>
 #include <span>
 
@@ -13,6 +15,9 @@ namespace tarry::core {
 // What GradMode reads and writes.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local bool grad_enabled;
 
+// What DetectAnomalyGuard sets.
+extern constinit thread_local bool detects_anomalies;
+
 // One visit to a node.
 struct Step {
   const std::shared_ptr<Node>& node;
@@ -21,7 +26,7 @@ struct Step {
   std::span<Tensor> results;
 };
 
-class Node {
+class Node : public autograd::Node {
  public:
   struct Hook {
     unsigned id = 0;
@@ -29,10 +34,19 @@ class Node {
     std::shared_ptr<std::function<Tensor(const Tensor&)>> function;
   };
 
+  // The grad() of a tensor that retains its gradient.
+  struct Retained {
+    uint32_t output = 0;
+    std::weak_ptr<Leaf> holder;
+  };
+
   explicit Node(std::vector<Edge> inputs, uint32_t output_count = 1);
-  virtual ~Node();
+  ~Node() override;
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
+
+  std::string name() const override { return name_for_overload(0); }
+  autograd::edge_list next_edges() const override;
 
   // Sets the wanted results, or leaves them undefined for zero.
   virtual void apply(const Step& step) = 0;
@@ -45,6 +59,12 @@ class Node {
   Call call() const { return call_; }
 
   std::vector<Hook> hooks;
+  std::vector<Retained> retained;
+
+ protected:
+  // LibTorch numbers the overloads of an op.
+  std::string name_for_overload(int number) const;
+  void set_output_count(uint32_t count) { output_count_ = count; }
 
  private:
   void hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed);
@@ -61,6 +81,7 @@ class Leaf final : public Node {
  public:
   Leaf() : Node({}) {}
 
+  std::string name() const override { return "torch::autograd::AccumulateGrad"; }
   void apply(const Step& step) override { accumulate(step.gradients[0]); }
   void accumulate(const Tensor& gradient);
 

@@ -1,12 +1,12 @@
-// The gradient of every primitive. `copy` needs none, as it only ever fills, and the fused
-// *_backward kernels have none.
+// The gradient of every primitive. `copy` needs none, as it only ever fills, and nor do the
+// *_backward kernels: see fused_rules.h.
 #include <tarry/factories.h>
 #include <tarry/pointwise.h>
 
 #include <cmath>
 #include <numbers>
 
-#include "core/autograd/gradient.h"
+#include "core/autograd/fused_rules.h"
 #include "core/ops/compose.h"
 #include "core/ops/formulas.h"
 
@@ -113,26 +113,11 @@ Tensor log_softmax_operand(Context& c) {
   return (g - widened(c.result()).exp() * g.sum(-1, true)).to(c.dtype(0));
 }
 
-std::vector<Tensor> attention_gradients(Context& c) {
-  return dispatch_many(ops::attention_backward,
-                       {c.a(), c.b(), c.c(), c.operand(3), c.result(), c.result(1), c.grad()},
-                       c.attrs());
-}
-
-std::vector<Tensor> layer_norm_gradients(Context& c) {
-  return dispatch_many(ops::layer_norm_backward,
-                       {c.a(), c.b(), c.result(1), c.result(2), c.grad()});
-}
-
 template <std::vector<Tensor> (*kGradients)(Context&)>
 constexpr Gradient jointly(int reads) {
   return {{reads, [](Context& c) { return c.joint(kGradients, 0); }},
           {reads, [](Context& c) { return c.joint(kGradients, 1); }},
           {reads, [](Context& c) { return c.joint(kGradients, 2); }}};
-}
-
-Tensor cross_entropy_logits(Context& c) {
-  return dispatch(ops::cross_entropy_backward, {c.a(), c.b(), c.operand(2), c.result(1), c.grad()});
 }
 
 // clang-format off

@@ -2,6 +2,7 @@
 #include <tarry/autograd.h>
 
 #include <atomic>
+#include <utility>
 
 #include "core/autograd/history.h"
 #include "ir/fail.h"
@@ -12,8 +13,23 @@ using core::call_name;
 using core::history_of;
 using core::impl_of;
 
+namespace {
+
+constinit thread_local bool is_inferring = false;
+
+}  // namespace
+
 bool GradMode::is_enabled() { return core::grad_enabled; }
 void GradMode::set_enabled(bool enabled) { core::grad_enabled = enabled; }
+
+InferenceMode::InferenceMode(bool enabled)
+    : gradients_(!enabled), previous_(std::exchange(is_inferring, enabled)) {}
+InferenceMode::~InferenceMode() { is_inferring = previous_; }
+bool InferenceMode::is_enabled() { return is_inferring; }
+
+autograd::DetectAnomalyGuard::DetectAnomalyGuard(bool check_nan)
+    : previous_(std::exchange(core::detects_anomalies, check_nan)) {}
+autograd::DetectAnomalyGuard::~DetectAnomalyGuard() { core::detects_anomalies = previous_; }
 
 bool Tensor::requires_grad() const { return defined() && history_of(*this); }
 
@@ -40,6 +56,42 @@ Tensor& Tensor::requires_grad_(bool requires_grad) const {
 Tensor& Tensor::set_requires_grad(bool requires_grad) const {
   TARRY_CALL("set_requires_grad");
   return requires_grad_(requires_grad);
+}
+
+std::shared_ptr<autograd::Node> Tensor::grad_fn() const {
+  TARRY_CALL("grad_fn");
+  return is_leaf() ? nullptr : impl_->history.node;
+}
+
+void Tensor::retain_grad() const {
+  TARRY_CALL("retain_grad");
+  if (!history_of(*this)) fail(call_name(), "the tensor does not require grad");
+  if (is_leaf()) return;
+  core::leaf_of(*this);
+  impl_->retains_grad = true;
+  core::replace_history(*impl_, impl_->history);
+}
+
+bool Tensor::retains_grad() const { return impl_of(*this).retains_grad; }
+
+int64_t Tensor::_version() const {
+  return static_cast<int64_t>(core::array_of(*this).storage->version);
+}
+
+Tensor& Tensor::detach_() const {
+  TARRY_CALL("detach_");
+  core::TensorImpl& impl = impl_of(*this);
+  if (impl.base) fail(call_name(), "a view cannot be detached in place; use detach()");
+  core::replace_history(impl, {});
+  impl.retains_grad = false;
+  return const_cast<Tensor&>(*this);
+}
+
+Tensor Tensor::data() const {
+  TARRY_CALL("data");
+  Tensor data = detach();
+  impl_of(data).counts_writes = false;
+  return data;
 }
 
 const Tensor& Tensor::grad() const { return mutable_grad(); }

@@ -2,7 +2,7 @@
 
 #include <tarry/nn/layers.h>
 
-#include "core/nn/type_name.h"
+#include "core/type_name.h"
 #include "core/record/call.h"
 #include "ir/fail.h"
 

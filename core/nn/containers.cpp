@@ -1,6 +1,6 @@
 #include <tarry/nn/containers.h>
 
-#include "core/nn/type_name.h"
+#include "core/type_name.h"
 #include "ir/fail.h"
 
 namespace tarry::nn {

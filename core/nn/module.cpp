@@ -3,7 +3,7 @@
 #include <tarry/autograd.h>
 
 #include "core/nn/parameters.h"
-#include "core/nn/type_name.h"
+#include "core/type_name.h"
 #include "core/record/call.h"
 #include "ir/fail.h"
 #include "ir/type.h"

@@ -69,6 +69,16 @@ DimVector with_ones_at(IntArrayRef sizes, IntArrayRef dims) {
   return kept;
 }
 
+Tensor sum_to(const Tensor& gradient, IntArrayRef sizes) {
+  const IntArrayRef expanded = gradient.sizes();
+  const size_t added = expanded.size() - sizes.size();
+  DimVector dims;
+  for (size_t dim = 0; dim < expanded.size(); ++dim) {
+    if (expanded[dim] != (dim < added ? 1 : sizes[dim - added])) dims.push_back(dim);
+  }
+  return (dims.empty() ? gradient : gradient.sum(dims)).view(sizes);
+}
+
 Tensor reshaped(Tensor temporary, IntArrayRef sizes) {
   if (temporary.sizes() == sizes) return temporary;
   return standalone(temporary.reshape(sizes));

@@ -44,6 +44,9 @@ inline Tensor widened(const Tensor& tensor) { return tensor.to(ir::wide(tensor.d
 // `sizes` as a reduction over `dims` with keepdim leaves them.
 DimVector with_ones_at(IntArrayRef sizes, IntArrayRef dims);
 
+// The gradient of expand: sums over the dimensions that were added or stretched.
+Tensor sum_to(const Tensor& gradient, IntArrayRef sizes);
+
 // Gives a temporary another shape, without the result counting as a view.
 Tensor reshaped(Tensor temporary, IntArrayRef sizes);
 

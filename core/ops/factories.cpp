@@ -15,7 +15,7 @@ using namespace core;
 namespace {
 
 ScalarType default_dtype(const Scalar& value) {
-  return value.isFloatingPoint() ? kFloat32 : value.type();
+  return value.isFloatingPoint() ? get_default_dtype() : value.type();
 }
 
 Tensor iota(int64_t count, const Scalar& start, const Scalar& step, TensorOptions options) {
@@ -155,8 +155,8 @@ Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options) {
 
 Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
   TARRY_FACTORY("arange", options);
-  const bool is_whole = result_type({start, end, step}) != kFloat32;
-  const ScalarType dtype = options.dtype_opt().value_or(is_whole ? kInt64 : kFloat32);
+  const bool is_whole = !isFloatingType(result_type({start, end, step}));
+  const ScalarType dtype = is_whole && !options.has_dtype() ? kInt64 : options.dtype();
   check_not_bool(dtype);
   const int64_t count = range_length(start, end, step, is_whole);
   check_new(count, options);

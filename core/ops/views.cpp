@@ -30,17 +30,6 @@ DimVector spliced(IntArrayRef sizes, int64_t first, int64_t last, IntArrayRef re
   return result;
 }
 
-// The gradient of expand: sums over the dimensions that were added or stretched.
-Tensor sum_to_size(const Tensor& gradient, IntArrayRef sizes) {
-  const IntArrayRef expanded = gradient.sizes();
-  const size_t added = expanded.size() - sizes.size();
-  DimVector dims;
-  for (size_t dim = 0; dim < expanded.size(); ++dim) {
-    if (expanded[dim] != (dim < added ? 1 : sizes[dim - added])) dims.push_back(dim);
-  }
-  return (dims.empty() ? gradient : gradient.sum(dims)).view(sizes);
-}
-
 }  // namespace
 
 Tensor Tensor::view(IntArrayRef size) const {
@@ -167,7 +156,7 @@ Tensor Tensor::expand(IntArrayRef size) const {
          ir::to_string(own.sizes), ir::to_string(size));
   }
   ir::check_shape(call_name(), array.sizes);
-  return make_view(*this, std::move(array), &sum_to_size);
+  return make_view(*this, std::move(array), &sum_to);
 }
 
 Tensor slice(const Tensor& self, int64_t dim, std::optional<int64_t> start,

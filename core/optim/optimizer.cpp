@@ -3,7 +3,7 @@
 #include <typeinfo>
 
 #include "core/nn/parameters.h"
-#include "core/nn/type_name.h"
+#include "core/type_name.h"
 #include "core/record/call.h"
 #include "ir/fail.h"
 
@@ -49,7 +49,7 @@ void Optimizer::add_param_group(const OptimizerParamGroup& param_group) {
   const OptimizerOptions& given = param_group.has_options() ? param_group.options() : base;
   if (typeid(given) != typeid(base)) {
     fail(core::call_name(), "group {} has {}, but this optimizer takes {}", param_groups_.size(),
-         nn::type_name(typeid(given)), nn::type_name(typeid(base)));
+         type_name(typeid(given)), type_name(typeid(base)));
   }
   std::unique_ptr<OptimizerOptions> options = given.clone();
   options->inherit(base);

@@ -36,6 +36,8 @@ struct TensorImpl {
   // Counts changes to `history`. A view keeps its base's count, and so can tell when it is behind.
   uint32_t revision = 0;
   ViewKind view_kind = ViewKind::kSingle;
+  bool retains_grad = false;
+  bool counts_writes = true;  // False for data() and its views.
 };
 
 [[noreturn]] void fail_undefined();

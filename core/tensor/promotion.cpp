@@ -5,7 +5,7 @@
 #include "core/record/call.h"
 #include "ir/fail.h"
 
-namespace tarry::core {
+namespace tarry {
 namespace {
 
 int category(ScalarType dtype) {
@@ -35,7 +35,9 @@ ScalarType promote_types(ScalarType a, ScalarType b) {
   return elementSize(a) > elementSize(b) ? a : b;
 }
 
-ScalarType result_type(Operands operands) {
+bool can_cast(ScalarType from, ScalarType to) { return category(from) <= category(to); }
+
+ScalarType core::result_type(Operands operands) {
   // Everything promotes over bool, so it also stands for "none of this kind".
   ScalarType dimensioned = kBool;
   ScalarType zero_dim = kBool;
@@ -47,20 +49,19 @@ ScalarType result_type(Operands operands) {
       kind = promote_types(kind, array.dtype());
     } else {
       const Scalar& scalar = operand.scalar();
-      number = promote_types(number, scalar.isFloatingPoint() ? kFloat32 : scalar.type());
+      number = promote_types(number, scalar.type());
     }
   }
   const ScalarType tensors = category(zero_dim) > category(dimensioned) ? zero_dim : dimensioned;
-  return category(number) > category(tensors) ? number : tensors;
+  if (category(number) <= category(tensors)) return tensors;
+  return number == kFloat64 ? get_default_dtype() : number;
 }
 
-bool can_cast(ScalarType from, ScalarType to) { return category(from) <= category(to); }
-
-void check_fits(const Scalar& value, ScalarType dtype) {
+void core::check_fits(const Scalar& value, ScalarType dtype) {
   if (!fits(value, dtype)) {
     fail(call_name(), "{} cannot be converted to {} without overflow", value.toDouble(),
          ir::name_of(dtype));
   }
 }
 
-}  // namespace tarry::core
+}  // namespace tarry

@@ -34,7 +34,7 @@ broken_rule() {
   fi
 }
 
-includes=$(grep -rnE --include='*.h' --include='*.cpp' --include='*.def' \
+includes=$(grep -rnE --include='*.h' --include='*.cpp' --include='*.def' --include='*.inc' \
   '^\s*#\s*include\s*[<"]' "${layers[@]}")
 status=0
 while IFS=: read -r file line text; do

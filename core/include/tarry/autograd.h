@@ -5,6 +5,8 @@
 //   x -= 0.1 * slope;
 #pragma once
 
+#include <string>
+
 #include <tarry/tensor.h>
 
 namespace tarry {
@@ -32,12 +34,65 @@ struct NoGradGuard : AutoGradMode {
   NoGradGuard() : AutoGradMode(false) {}
 };
 
+// Turns gradients off, or with `false` on. Unlike LibTorch's, the tensors made under it are
+// ordinary ones, and may take part in autograd later.
+class InferenceMode {
+ public:
+  explicit InferenceMode(bool enabled = true);
+  ~InferenceMode();
+  InferenceMode(const InferenceMode&) = delete;
+  InferenceMode& operator=(const InferenceMode&) = delete;
+
+  static bool is_enabled();
+
+ private:
+  AutoGradMode gradients_;
+  bool previous_;
+};
+
 namespace autograd {
 
 using Variable = Tensor;
 using variable_list = std::vector<Tensor>;
+using tensor_list = variable_list;
+using tarry::AutoGradMode;
+using tarry::GradMode;
 
-// Adds to grad() of every leaf that `tensors` depend on, or only of the leaves in `inputs`.
+struct Edge {
+  bool is_valid() const { return function != nullptr; }
+
+  std::shared_ptr<Node> function;
+  uint32_t input_nr = 0;
+};
+using edge_list = std::vector<Edge>;
+
+// A step of the backward pass, as grad_fn() gives it.
+class Node {
+ public:
+  virtual ~Node() = default;
+
+  // After the call that made it, as in "MulBackward0".
+  virtual std::string name() const = 0;
+  // Where the gradient of each of the op's operands goes.
+  virtual edge_list next_edges() const = 0;
+  Edge next_edge(size_t operand) const { return next_edges().at(operand); }
+  size_t num_outputs() const { return next_edges().size(); }
+};
+
+// While one exists, a backward pass on its thread reads every gradient, and throws at the first
+// NaN, naming the line of the op that it belongs to.
+class DetectAnomalyGuard {
+ public:
+  explicit DetectAnomalyGuard(bool check_nan = true);
+  ~DetectAnomalyGuard();
+  DetectAnomalyGuard(const DetectAnomalyGuard&) = delete;
+  DetectAnomalyGuard& operator=(const DetectAnomalyGuard&) = delete;
+
+ private:
+  bool previous_;
+};
+
+// Adds to grad() of every leaf that `tensors` depend on, or only of the tensors in `inputs`.
 // A one-element tensor needs no gradient of its own. `retain_graph` defaults to `create_graph`.
 void backward(const variable_list& tensors, const variable_list& grad_tensors = {},
               std::optional<bool> retain_graph = std::nullopt, bool create_graph = false,

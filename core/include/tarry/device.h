@@ -21,6 +21,7 @@ class Device {
   Device(DeviceType type, DeviceIndex index = -1) : type_(type), index_(index) {}
   // "cpu", "cuda" or "cuda:1".
   Device(const std::string& name);
+  Device(const char* name) : Device(std::string(name)) {}
 
   DeviceType type() const { return type_; }
   DeviceIndex index() const { return index_; }

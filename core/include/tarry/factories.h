@@ -1,5 +1,5 @@
-// New tensors. Unless the options say otherwise, reals are f32, integers are i64, and they are on
-// the default device.
+// New tensors. Unless the options say otherwise, reals have the default dtype, integers are i64,
+// and they are on the default device.
 //
 //   tarry::Tensor w = tarry::zeros({2, 3}, tarry::requires_grad());
 //   tarry::Tensor x = tarry::tensor({{1.5, -2.0}, {0.25, 4.0}});
@@ -25,12 +25,13 @@ struct TensorData {
   TensorData(std::initializer_list<TensorData> rows);
 
   template <typename T>
-  static constexpr ScalarType dtype_for() {
+  static ScalarType dtype_for() {
     constexpr ScalarType exact = scalar_type_of<T>().value_or(kInt64);
-    return exact == kFloat64 ? kFloat32 : exact == kInt32 ? kInt64 : exact;
+    if (exact == kFloat32 || exact == kFloat64) return get_default_dtype();
+    return exact == kInt32 ? kInt64 : exact;
   }
 
-  ScalarType dtype = kFloat32;
+  ScalarType dtype = get_default_dtype();
   std::vector<int64_t> sizes;
   std::vector<Scalar> values;
 };

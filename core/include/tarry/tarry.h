@@ -12,7 +12,9 @@
 #include <tarry/distributed.h>
 #include <tarry/execution.h>
 #include <tarry/factories.h>
+#include <tarry/function.h>
 #include <tarry/gather.h>
+#include <tarry/ivalue.h>
 #include <tarry/layers.h>
 #include <tarry/nn.h>
 #include <tarry/optim.h>

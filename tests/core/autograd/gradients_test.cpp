@@ -11,13 +11,10 @@ namespace {
 
 using Inputs = std::vector<Tensor>;
 
-enum Order { kFirstOnly, kSecondToo };
-
 struct Case {
   const char* name;
   std::vector<List> shapes;
   Tensor (*function)(const Inputs& x);
-  Order order = kSecondToo;
 };
 
 Tensor positive(const Tensor& x) { return x * x + 0.5; }
@@ -130,17 +127,16 @@ const std::vector<Case>& cases() {
       {"softmax", {m}, F(x[0].softmax(1) + x[0].softmax(0))},
       {"log_softmax", {m}, F(x[0].log_softmax(1))},
       {"dropout", {m}, F(manual_seed(1), dropout(x[0], 0.5, true))},
-      {"layer_norm", {{2, 2, 3}, m, m}, F(layer_norm(x[0], {2, 3}, x[1], x[2])), kFirstOnly},
+      {"layer_norm", {{2, 2, 3}, m, m}, F(layer_norm(x[0], {2, 3}, x[1], x[2]))},
       {"attention", {{2, 2, 3, 2}, {2, 1, 4, 2}, {2, 2, 4, 3}},
-       F(scaled_dot_product_attention(x[0], x[1], x[2])), kFirstOnly},
+       F(scaled_dot_product_attention(x[0], x[1], x[2]))},
       {"causal_attention", {{3, 2}, {3, 2}, {3, 2}},
-       F(scaled_dot_product_attention(x[0], x[1], x[2], {}, 0, true)), kFirstOnly},
+       F(scaled_dot_product_attention(x[0], x[1], x[2], {}, 0, true))},
       {"masked_attention", {m, m, m, {2, 2}}, F(scaled_dot_product_attention(x[0], x[1], x[2], x[3]))},
       {"mse_loss", {m, m}, F(mse_loss(x[0], x[1]))},
-      {"cross_entropy", {{3, 4}}, F(cross_entropy_loss(x[0], tensor({3, -100, 0}))), kFirstOnly},
+      {"cross_entropy", {{3, 4}}, F(cross_entropy_loss(x[0], tensor({3, -100, 0})))},
       {"smoothed_cross_entropy", {{2, 3, 3}},
-       F(cross_entropy_loss(x[0], indices(), tensor({1, 2, 3}, kFloat64), Reduction::Mean, 1, 0.1)),
-       kFirstOnly},
+       F(cross_entropy_loss(x[0], indices(), tensor({1, 2, 3}, kFloat64), Reduction::Mean, 1, 0.1))},
       {"soft_cross_entropy", {m, m}, F(cross_entropy_loss(x[0], x[1].softmax(1)))},
   };
   return table;
@@ -215,11 +211,7 @@ TEST_P(Gradients, MatchFiniteDifferences) {
     }
     return total;
   };
-  if (test_case.order == kSecondToo) {
-    expect_true_gradients(of_gradients, inputs);
-  } else {
-    EXPECT_ERROR(of_gradients(inputs).backward(), "has no second derivative");
-  }
+  expect_true_gradients(of_gradients, inputs);
 }
 
 INSTANTIATE_TEST_SUITE_P(Table, Gradients, ::testing::Range<size_t>(0, cases().size()),

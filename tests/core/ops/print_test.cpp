@@ -16,12 +16,12 @@ std::string footer(const std::string& type) {
 }
 
 TEST(Print, Tensors) {
-  EXPECT_EQ(printed(tensor(2.5)), "2.5000\n" + footer("FloatType{}"));
-  EXPECT_EQ(printed(tensor({1, -20})), "   1\n -20\n" + footer("LongType{2}"));
+  EXPECT_EQ(printed(tensor(2.5)), "2.5\n" + footer("FloatType{}"));
+  EXPECT_EQ(printed(tensor({1, -20})), "  1\n-20\n" + footer("LongType{2}"));
   EXPECT_EQ(printed(counting({2, 2}).t()), " 0  2\n 1  3\n" + footer("FloatType{2,2}"));
   EXPECT_EQ(printed(counting({2, 1, 2})),
-            "(1,.,.) =\n 0  1\n\n(2,.,.) =\n 2  3\n" + footer("FloatType{2,1,2}"));
-  EXPECT_EQ(printed(tensor({1e-6F, NAN})), " 1.0000e-06\n        nan\n" + footer("FloatType{2}"));
+            "(1,.,.) = \n 0  1\n\n(2,.,.) = \n 2  3\n" + footer("FloatType{2,1,2}"));
+  EXPECT_EQ(printed(tensor({2e-6F, NAN})), "1e-06 *\n 2.0000\n    nan\n" + footer("FloatType{2}"));
   EXPECT_EQ(printed(zeros({0, 3}, kBool)), footer("BoolType{0,3}"));
   EXPECT_EQ(printed(Tensor()), "[ Tensor (undefined) ]");
 }
@@ -29,7 +29,7 @@ TEST(Print, Tensors) {
 TEST(Print, Properties) {
   const Tensor x = ones({2, 3}, kBFloat16);
   EXPECT_EQ(printed(x.sizes()), "[2, 3]");
-  EXPECT_EQ(printed(x.dtype()), "BFloat16");
+  EXPECT_EQ(printed(x.scalar_type()), "BFloat16");
   EXPECT_EQ(printed(x.device()), on_gpu() ? "cuda:0" : "cpu");
   EXPECT_EQ(printed(x.sum().item()), "6");
 }

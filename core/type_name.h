@@ -8,7 +8,7 @@
 #include <string>
 #include <typeinfo>
 
-namespace tarry::nn {
+namespace tarry {
 
 inline std::string type_name(const std::type_info& type) {
   const std::unique_ptr<char, void (*)(void*)> demangled(
@@ -16,4 +16,4 @@ inline std::string type_name(const std::type_info& type) {
   return demangled != nullptr ? demangled.get() : type.name();
 }
 
-}  // namespace tarry::nn
+}  // namespace tarry

@@ -22,6 +22,8 @@ enum OpTraits : uint8_t {
   kInPlace = 1,
   // May find a bad index at run time, so it runs even if nobody wants its result.
   kChecksIndices = 2,
+  // A backend::UserOp.
+  kUserDefined = 4,
 };
 
 // The dtypes on which a pointwise op computes.

@@ -44,6 +44,7 @@ const std::pair<const ir::OpDef*, KernelFactory> kFactories[] = {
 
 KernelFactory factory_of(const ir::OpDef& op) {
   if (op.kind == ir::OpKind::kPointwise) return build_pointwise;
+  if (op.has(ir::kUserDefined)) return build_user_op;
   for (const auto& [known, factory] : kFactories) {
     if (known == &op) return factory;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/user_op.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::backend {
@@ -41,11 +42,17 @@ FaultPtr FaultTracker::fault_of(ir::ValueId value) {
 }
 
 void FaultTracker::check_index(const ir::Node& node, const BadIndex& bad) {
+  if (!bad.found) return;
+  const UserOp* user_op = UserOp::of(*node.op);
+  const std::string trouble =
+      user_op != nullptr
+          ? fmt::format("its kernel failed for the call at {}: {}", line_of(node),
+                        user_op->take_error(bad.index))
+          : fmt::format("index {} is out of range for size {}, in the call at {}", bad.index,
+                        bad.size, line_of(node));
   // An index made from flagged values is not a second error.
-  if (!bad.found || lookup({node.results[0]})) return;
-  const FaultPtr fault = progress_.add_fault(
-      fmt::format("[{}] index {} is out of range for size {}, in the call at {}", name_of(node),
-                  bad.index, bad.size, line_of(node)));
+  if (lookup({node.results[0]})) return;
+  const FaultPtr fault = progress_.add_fault(fmt::format("[{}] {}", name_of(node), trouble));
   for (const ir::ValueId result : node.results) mark(result, fault);
 }
 

@@ -1,5 +1,6 @@
+#include "core/autograd/function.h"
+
 #include <tarry/factories.h>
-#include <tarry/function.h>
 
 #include "core/autograd/gradient.h"
 #include "core/ops/compose.h"
@@ -62,7 +63,9 @@ class FunctionNode final : public Node {
     return outputs;
   }
 
-  std::string name() const override { return "torch::autograd::CppNode<" + type_name(type_) + ">"; }
+  std::string name() const override {
+    return type_ != nullptr ? "torch::autograd::CppNode<" + title() + ">" : Node::name();
+  }
 
   void apply(const Step& step) override {
     self_ = step.node;
@@ -84,24 +87,26 @@ class FunctionNode final : public Node {
     saved_.clear();
   }
 
-  variable_list saved_tensors() const {
+  size_t saved_count() const {
     if (is_released_) fail_freed();
-    variable_list tensors;
-    for (const Saved& saved : saved_) {
-      Tensor& tensor = tensors.emplace_back();
-      if (!saved.array.storage) continue;
-      check_unchanged(saved.array, saved.version);
-      tensor = make_tensor(saved.array);
-      TensorImpl& impl = impl_of(tensor);
-      impl.history = saved.is_output ? Edge{self_.lock(), saved.history.output} : saved.history;
-      impl.leaf = std::dynamic_pointer_cast<Leaf>(impl.history.node);
-    }
-    return tensors;
+    return saved_.size();
+  }
+
+  Tensor restore(size_t index) const {
+    if (index >= saved_count()) fail(call_name(), "{} saved no tensor {}", title(), index);
+    const Saved& saved = saved_[index];
+    if (!saved.array.storage) return {};
+    check_unchanged(saved.array, saved.version);
+    Tensor tensor = make_tensor(saved.array);
+    TensorImpl& impl = impl_of(tensor);
+    impl.history = saved.is_output ? Edge{self_.lock(), saved.history.output} : saved.history;
+    impl.leaf = std::dynamic_pointer_cast<Leaf>(impl.history.node);
+    return tensor;
   }
 
   bool is_wanted(size_t input) const {
     if (input < wanted_.size()) return wanted_[input];
-    fail(call_name(), "there is no tensor argument {}, as {} has {}", input, type_name(type_),
+    fail(call_name(), "there is no tensor argument {}, as {} has {}", input, title(),
          wanted_.size());
   }
 
@@ -113,6 +118,8 @@ class FunctionNode final : public Node {
     Edge history;
     bool is_output = false;
   };
+
+  std::string title() const { return type_ != nullptr ? type_name(*type_) : call().name; }
 
   static std::vector<Edge> edges_of(const variable_list& inputs) {
     std::vector<Edge> edges;
@@ -130,7 +137,7 @@ class FunctionNode final : public Node {
     for (const Tensor& tensor : dirty) {
       if (contains(inputs, tensor) && contains(outputs, tensor)) continue;
       fail(call_name(), "{} marked a tensor dirty that is not both an argument and a result",
-           type_name(type_));
+           title());
     }
     if (std::find(wanted_.begin(), wanted_.end(), true) == wanted_.end()) return;
 
@@ -177,13 +184,13 @@ class FunctionNode final : public Node {
     }
     if (gradients.size() != is_tensor_.size()) {
       fail(call_name(), "{} took {} arguments, but its backward returned {} gradients",
-           type_name(type_), is_tensor_.size(), gradients.size());
+           title(), is_tensor_.size(), gradients.size());
     }
     for (size_t at = 0, input = 0; at < gradients.size(); input += is_tensor_[at++] ? 1 : 0) {
       if (!gradients[at].defined()) continue;
       if (!is_tensor_[at]) {
         fail(call_name(), "{} returned a gradient for argument {}, which is not a tensor",
-             type_name(type_), at);
+             title(), at);
       }
       if (step.wanted[input]) step.results[input] = fitted(gradients[at], *input_forms_[input], at);
     }
@@ -192,12 +199,12 @@ class FunctionNode final : public Node {
   Tensor fitted(const Tensor& gradient, const Form& form, size_t argument) const {
     if (!broadcasts_to(form.sizes, gradient.sizes())) {
       fail(call_name(), "{} returned the gradient {} for argument {}, whose sizes are {}",
-           type_name(type_), describe(gradient), argument, ir::to_string(form.sizes));
+           title(), describe(gradient), argument, ir::to_string(form.sizes));
     }
     return sum_to(gradient, form.sizes).to(form.options);
   }
 
-  const std::type_info& type_;
+  const std::type_info* type_;
   decltype(detail::FunctionCall::backward) backward_;
   autograd::AutogradContext context_{*this};
   std::weak_ptr<Node> self_;
@@ -209,15 +216,26 @@ class FunctionNode final : public Node {
   bool is_released_ = false;
 };
 
+std::vector<Tensor> apply_function(const detail::FunctionCall& function, Call site) {
+  return FunctionNode::run(function, site);
+}
+
 }  // namespace core
 
 std::vector<Tensor> detail::FunctionCall::run() const {
-  return core::FunctionNode::run(*this, {"apply", __builtin_return_address(0)});
+  return core::apply_function(*this, {"apply", __builtin_return_address(0)});
 }
 
 autograd::variable_list autograd::AutogradContext::get_saved_variables() const {
   TARRY_CALL("get_saved_variables");
-  return node_.saved_tensors();
+  variable_list tensors(node_.saved_count());
+  for (size_t i = 0; i < tensors.size(); ++i) tensors[i] = node_.restore(i);
+  return tensors;
+}
+
+Tensor autograd::AutogradContext::get_saved_variable(size_t index) const {
+  TARRY_CALL("get_saved_variable");
+  return node_.restore(index);
 }
 
 bool autograd::AutogradContext::needs_input_grad(size_t index) const {

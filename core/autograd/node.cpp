@@ -45,8 +45,9 @@ std::string Node::name_for_overload(int number) const {
   std::string name;
   bool starts_word = true;
   for (const char letter : std::string_view(call_.name != nullptr ? call_.name : "")) {
-    if (letter != '_') name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
-    starts_word = letter == '_';
+    const bool is_gap = letter == '_' || letter == ':';
+    if (!is_gap) name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
+    starts_word = is_gap;
   }
   return name + "Backward" + std::to_string(number);
 }

@@ -8,6 +8,7 @@
 
 #include "backend/gpu.h"
 #include "backend/transport/job.h"
+#include "backend/user_op.h"
 #include "core/record/capture.h"
 #include "core/record/handover.h"
 #include "core/record/itinerary.h"
@@ -27,6 +28,7 @@ class Engine {
 
   Lock lock() {
     if (is_forked_) refuse_child();
+    if (backend::UserOp::is_running()) throw Error("tensors cannot be used inside a kernel");
     return Lock(mutex_);
   }
   const backend::Settings& settings() const { return settings_; }

@@ -18,3 +18,6 @@ expect() {
     exit 1
   fi
 }
+
+# functions NM_ARGUMENT... lists the names, without tarry::, of the functions that nm finds.
+functions() { nm --demangle "$@" | sed -nE 's/^.{16} [TU] tarry::([^(]*)\(.*/\1/p' | sed 's/\[abi:.*//' | sort -u; }

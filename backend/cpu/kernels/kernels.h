@@ -25,6 +25,7 @@ void build_layer_norm(KernelBuilder& builder);
 void build_layer_norm_backward(KernelBuilder& builder);
 void build_cross_entropy(KernelBuilder& builder);
 void build_cross_entropy_backward(KernelBuilder& builder);
+void build_user_op(KernelBuilder& builder);
 
 // ---- Steps that kernels borrow from each other
 

@@ -23,6 +23,7 @@ void build_layer_norm(KernelBuilder& builder);
 void build_layer_norm_backward(KernelBuilder& builder);
 void build_cross_entropy(KernelBuilder& builder);
 void build_cross_entropy_backward(KernelBuilder& builder);
+void build_user_op(KernelBuilder& builder);
 
 // Adds a step that copies between arrays of the same sizes and any strides, converting the dtype.
 void add_copy(KernelBuilder& builder, const Array& target, const Array& source);

@@ -37,6 +37,7 @@ class AutogradContext {
 
   // For backward. Throws if one has been changed in place, or freed by an earlier pass.
   variable_list get_saved_variables() const;
+  Tensor get_saved_variable(size_t index) const;  // Not in LibTorch.
   // `index` counts only the arguments that are tensors.
   bool needs_input_grad(size_t index) const;
 
@@ -73,7 +74,7 @@ struct FunctionCall {
 
   std::vector<Tensor> run() const;
 
-  const std::type_info& type;
+  const std::type_info* type;
   std::function<std::vector<Tensor>(autograd::AutogradContext*)> forward;
   std::function<std::vector<Tensor>(autograd::AutogradContext*, std::vector<Tensor>)> backward;
   std::vector<std::optional<Tensor>> arguments = {};
@@ -87,7 +88,7 @@ template <typename Derived>
 struct Function {
   // Returns what forward does: a Tensor or a variable_list.
   template <typename... Arguments>
-  static auto apply(Arguments&&... arguments) {
+  [[gnu::always_inline]] static auto apply(Arguments&&... arguments) {
     using Result = decltype(Derived::forward(nullptr, std::forward<Arguments>(arguments)...));
     const auto forward = [&](AutogradContext* context) {
       return variable_list{Derived::forward(context, std::forward<Arguments>(arguments)...)};
@@ -95,7 +96,7 @@ struct Function {
     const auto backward = [](AutogradContext* context, variable_list gradients) {
       return Derived::backward(context, gradients);
     };
-    detail::FunctionCall call{typeid(Derived), forward, backward};
+    detail::FunctionCall call{&typeid(Derived), forward, backward};
     (call.add(arguments), ...);
     if constexpr (std::is_same_v<std::decay_t<Result>, Tensor>) {
       return call.run().front();

@@ -27,3 +27,4 @@
 #include <tarry/small_vector.h>
 #include <tarry/sync_guard.h>
 #include <tarry/tensor.h>
+#include <tarry/user_op.h>

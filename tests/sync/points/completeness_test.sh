@@ -2,11 +2,10 @@
 # usage: completeness_test.sh LIBRARY TEST_PROGRAM OBJECT...
 #
 # The table in docs/synchronization.md and table_test.cpp must name the same tests, and every public
-# function of the library must be called there or in quiet_test.cpp, whose objects are given.
+# function of the library must be called there, in quiet_test.cpp, or in a case of tests/oracle,
+# which runs under a SyncGuard. Their objects are given.
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "$(readlink -f "$0")")/../../scripts/common.sh"
-
-functions() { nm --demangle "$@" | sed -nE 's/^.{16} [TU] tarry::([^(]*)\(.*/\1/p' | sed 's/\[abi:.*//' | sort -u; }
 
 sed -nE 's/^\|.*\| ([^|]*) \|$/\1/p' "$root/docs/synchronization.md" | grep -oE 'Point\.\w+' | sort -u >documented
 "$2" --gtest_list_tests --gtest_filter='Point.*' | sed -nE 's/^  (\w+).*/Point.\1/p' | sort >tested

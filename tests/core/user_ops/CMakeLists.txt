@@ -1,0 +1,1 @@
+tarry_test(user_ops_test)

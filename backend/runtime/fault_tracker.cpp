@@ -45,11 +45,10 @@ void FaultTracker::check_index(const ir::Node& node, const BadIndex& bad) {
   if (!bad.found) return;
   const UserOp* user_op = UserOp::of(*node.op);
   const std::string trouble =
-      user_op != nullptr
-          ? fmt::format("its kernel failed for the call at {}: {}", line_of(node),
-                        user_op->take_error(bad.index))
-          : fmt::format("index {} is out of range for size {}, in the call at {}", bad.index,
-                        bad.size, line_of(node));
+      user_op != nullptr ? fmt::format("its kernel failed for the call at {}: {}", line_of(node),
+                                       user_op->take_error(bad.index))
+                         : fmt::format("index {} is out of range for size {}, in the call at {}",
+                                       bad.index, bad.size, line_of(node));
   // An index made from flagged values is not a second error.
   if (lookup({node.results[0]})) return;
   const FaultPtr fault = progress_.add_fault(fmt::format("[{}] {}", name_of(node), trouble));

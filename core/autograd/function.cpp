@@ -183,14 +183,14 @@ class FunctionNode final : public Node {
       gradients.pop_back();
     }
     if (gradients.size() != is_tensor_.size()) {
-      fail(call_name(), "{} took {} arguments, but its backward returned {} gradients",
-           title(), is_tensor_.size(), gradients.size());
+      fail(call_name(), "{} took {} arguments, but its backward returned {} gradients", title(),
+           is_tensor_.size(), gradients.size());
     }
     for (size_t at = 0, input = 0; at < gradients.size(); input += is_tensor_[at++] ? 1 : 0) {
       if (!gradients[at].defined()) continue;
       if (!is_tensor_[at]) {
-        fail(call_name(), "{} returned a gradient for argument {}, which is not a tensor",
-             title(), at);
+        fail(call_name(), "{} returned a gradient for argument {}, which is not a tensor", title(),
+             at);
       }
       if (step.wanted[input]) step.results[input] = fitted(gradients[at], *input_forms_[input], at);
     }
@@ -198,8 +198,8 @@ class FunctionNode final : public Node {
 
   Tensor fitted(const Tensor& gradient, const Form& form, size_t argument) const {
     if (!broadcasts_to(form.sizes, gradient.sizes())) {
-      fail(call_name(), "{} returned the gradient {} for argument {}, whose sizes are {}",
-           title(), describe(gradient), argument, ir::to_string(form.sizes));
+      fail(call_name(), "{} returned the gradient {} for argument {}, whose sizes are {}", title(),
+           describe(gradient), argument, ir::to_string(form.sizes));
     }
     return sum_to(gradient, form.sizes).to(form.options);
   }

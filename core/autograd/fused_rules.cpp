@@ -39,7 +39,8 @@ std::vector<Tensor> composed_layer_norm_gradients(Context& c) {
   const Tensor rstd = (centred.square().mean(-1, true) + c.operand(3).scalar()).rsqrt();
   const Tensor unit = centred * rstd;
   const Tensor d_unit = d_y * widened(c.b());
-  const Tensor d_x = rstd * (d_unit - d_unit.mean(-1, true) - unit * (d_unit * unit).mean(-1, true));
+  const Tensor d_x =
+      rstd * (d_unit - d_unit.mean(-1, true) - unit * (d_unit * unit).mean(-1, true));
   return {d_x.to(c.dtype(0)), sum_to(d_y * unit, c.sizes(1)).to(c.dtype(1)),
           sum_to(d_y, c.sizes(2)).to(c.dtype(2))};
 }

@@ -10,9 +10,7 @@ class FormulaNode final : public Node {
  public:
   FormulaNode(std::vector<Edge> edges, const Gradient& gradient, Operands operands,
               IntArrayRef attrs, TensorList results)
-      : Node(std::move(edges)),
-        gradient_(gradient),
-        attrs_(attrs) {
+      : Node(std::move(edges)), gradient_(gradient), attrs_(attrs) {
     int reads = kNothing;
     for (size_t i = 0; i < operands.size(); ++i) {
       if (inputs()[i]) reads |= gradient[i].reads;
@@ -52,7 +50,8 @@ class FormulaNode final : public Node {
     if (op.ends_with('_')) op.remove_suffix(1);
     const bool left = saved_[0].scalar.has_value();
     const bool right = saved_[1].scalar.has_value();
-    if (op == "pow" && &gradient_ == &gradient_of(ir::ops::pow)) return left ? 2 : static_cast<int>(!right);
+    if (op == "pow" && &gradient_ == &gradient_of(ir::ops::pow))
+      return left ? 2 : static_cast<int>(!right);
     if (op == "add" || op == "mul") return static_cast<int>(left || right);
     return static_cast<int>((op == "sub" || op == "div") && right);
   }

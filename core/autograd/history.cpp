@@ -127,7 +127,8 @@ void replace_history(TensorImpl& tensor, Edge history) {
     std::erase_if(tensor.history.node->retained,
                   [&](const Node::Retained& entry) { return entry.holder.lock() == tensor.leaf; });
   }
-  if (tensor.retains_grad && history) history.node->retained.push_back({history.output, tensor.leaf});
+  if (tensor.retains_grad && history)
+    history.node->retained.push_back({history.output, tensor.leaf});
   tensor.history = std::move(history);
 }
 

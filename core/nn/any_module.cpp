@@ -2,8 +2,8 @@
 
 #include <tarry/nn/layers.h>
 
-#include "core/type_name.h"
 #include "core/record/call.h"
+#include "core/type_name.h"
 #include "ir/fail.h"
 
 namespace tarry::nn {

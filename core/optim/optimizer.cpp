@@ -3,8 +3,8 @@
 #include <typeinfo>
 
 #include "core/nn/parameters.h"
-#include "core/type_name.h"
 #include "core/record/call.h"
+#include "core/type_name.h"
 #include "ir/fail.h"
 
 namespace tarry::optim {

@@ -126,7 +126,8 @@ void check_sizes(ArrayRef<std::pair<const ShardingTerm*, IntArrayRef>> tensors) 
     }
     for (size_t i = 0; fits && i < named; ++i) {
       const int64_t size = sizes[leading + i];
-      fits = term->labels[i] == '_' || size_of.try_emplace(term->labels[i], size).first->second == size;
+      fits = term->labels[i] == '_' ||
+             size_of.try_emplace(term->labels[i], size).first->second == size;
     }
     if (fits) continue;
     fail(call_name(), "the sizes {} do not fit the term \"{}{}\" of its sharding rule",

@@ -99,7 +99,8 @@ std::vector<ir::Type> result_types(const RegisteredOp& op, const Arguments& argu
 }
 
 // On one device too, so that a wrong rule shows before the op ever meets a distributed tensor.
-void check_sharding(const ShardingRule& rule, const Arguments& arguments, ArrayRef<ir::Type> types) {
+void check_sharding(const ShardingRule& rule, const Arguments& arguments,
+                    ArrayRef<ir::Type> types) {
   std::vector<std::pair<const ShardingTerm*, IntArrayRef>> tensors;
   tensors.reserve(arguments.inputs.size() + types.size());
   for (size_t i = 0; i < arguments.inputs.size(); ++i) {
@@ -140,14 +141,16 @@ std::vector<Tensor> apply(const RegisteredOp& op, const std::vector<IValue>& val
     return outputs;
   };
   const auto backward = [&op, count = arguments.inputs.size(), numbers = arguments.numbers](
-                            autograd::AutogradContext* context, const std::vector<Tensor>& upstream) {
+                            autograd::AutogradContext* context,
+                            const std::vector<Tensor>& upstream) {
     if (!op.definition.gradient()) {
       fail(op.schema.name, "has no gradient; give it one with OpDefinition::gradient");
     }
     return op.definition.gradient()({*context, count, numbers, upstream});
   };
-  return apply_function({nullptr, forward, backward, {arguments.inputs.begin(), arguments.inputs.end()}},
-                        current_call);
+  return apply_function(
+      {nullptr, forward, backward, {arguments.inputs.begin(), arguments.inputs.end()}},
+      current_call);
 }
 
 }  // namespace
@@ -163,7 +166,8 @@ Op register_op(OpDefinition definition) {
   if (std::ranges::any_of(ir::builtin_ops(), has_name) || registry().ops.contains(name)) {
     fail(call_name(), "there is already an op called {}", name);
   }
-  return Op(registry().ops.try_emplace(name, std::move(definition), std::move(schema)).first->second);
+  return Op(
+      registry().ops.try_emplace(name, std::move(definition), std::move(schema)).first->second);
 }
 
 std::optional<Op> find_op(const std::string& name) {

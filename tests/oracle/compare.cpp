@@ -93,7 +93,8 @@ Verdict compare(const std::string& expected, const std::string& actual, Variant 
     const std::vector<Item> want = of_stage(parse(expected), stage, types_only);
     const std::vector<Item> got = of_stage(parse(actual), stage, types_only);
     const bool may_fail = !stage.empty() || types_only;
-    if (!want.empty() && (want[0].says("unsupported") || (may_fail && want[0].says("error")))) break;
+    if (!want.empty() && (want[0].says("unsupported") || (may_fail && want[0].says("error"))))
+      break;
     if (std::equal(want.begin(), want.end(), got.begin(), got.end(), matches)) continue;
     // A gradient that is constant may or may not have a history.
     if (stage == "second" && std::all_of(want.begin(), want.end(), is_zero) &&

@@ -14,9 +14,9 @@ TEST(Comparison, AllowsRounding) {
 }
 
 TEST(Comparison, SeesEachKindOfDifference) {
-  for (const char* result : {"f32[2] views#0 dense 1.0001 nan", "f32[2] views#0 dense 1 0",
-                             "f64[2] views#0 dense 1 nan", "f32[1,2] views#0 dense 1 nan",
-                             "f32[2] dense 1 nan", "f32[2] views#0 1 nan", "error"}) {
+  for (const char* result :
+       {"f32[2] views#0 dense 1.0001 nan", "f32[2] views#0 dense 1 0", "f64[2] views#0 dense 1 nan",
+        "f32[1,2] views#0 dense 1 nan", "f32[2] dense 1 nan", "f32[2] views#0 1 nan", "error"}) {
     EXPECT_EQ(compare(kLine, result + std::string(" ; grad f32[2] 2 inf"), kF32), Verdict::kDiffers)
         << result;
   }

@@ -64,7 +64,10 @@ std::string values_of(const Tensor& tensor) {
 std::string on_one_line(const std::string& text) {
   std::string line;
   for (const char letter : text) {
-    line += letter == '\n' ? "\\n" : letter == ' ' ? "_" : letter == ';' ? "\\," : std::string{letter};
+    line += letter == '\n'  ? "\\n"
+            : letter == ' ' ? "_"
+            : letter == ';' ? "\\,"
+                            : std::string{letter};
   }
   return line;
 }
@@ -93,7 +96,8 @@ class Observation {
       body();
     } catch (const std::exception& error) {
       observer_.last_error = error.what();
-      const bool lacks_kernel = observer_.last_error.find("not implemented for") != std::string::npos;
+      const bool lacks_kernel =
+          observer_.last_error.find("not implemented for") != std::string::npos;
       items_.resize(before);
       items_.push_back(stage + (lacks_kernel ? "unsupported" : "error"));
       outputs_.clear();
@@ -150,7 +154,8 @@ class Observation {
     outputs_ = torch::autograd::grad(roots, inputs_.leaves, weights, /*retain_graph=*/true,
                                      create_graph, /*allow_unused=*/true);
     for (size_t i = 0; i < outputs_.size(); ++i) {
-      const Tensor gradient = outputs_[i].defined() ? outputs_[i] : torch::zeros_like(inputs_.leaves[i]);
+      const Tensor gradient =
+          outputs_[i].defined() ? outputs_[i] : torch::zeros_like(inputs_.leaves[i]);
       items_.push_back(stage + type_of(gradient) + values(gradient));
     }
   }

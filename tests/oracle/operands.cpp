@@ -89,8 +89,9 @@ Tensor strided_copy(const Tensor& values) {
 }  // namespace
 
 const char* name_of(Variant variant) {
-  constexpr std::array kNames = {"f32",       "f64",   "bf16",  "i64", "bool",  "mixed", "strided",
-                                 "expanded", "broadcast", "empty", "0-dim", "nan", "edges", "inf"};
+  constexpr std::array kNames = {"f32",   "f64",     "bf16",     "i64",       "bool",
+                                 "mixed", "strided", "expanded", "broadcast", "empty",
+                                 "0-dim", "nan",     "edges",    "inf"};
   return kNames.at(__builtin_ctz(variant));
 }
 

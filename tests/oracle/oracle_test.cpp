@@ -37,7 +37,8 @@ bool is_emulated() { return tarry::test::on_gpu() && std::getenv("TARRY_TEST_SAM
 
 Observer observer_for(const Case& test) {
   const auto around = [&test](const std::function<Results()>& call) {
-    const tarry::SyncGuard guard(test.may_read ? tarry::SyncGuard::kAll : tarry::SyncGuard::kNothing);
+    const tarry::SyncGuard guard(test.may_read ? tarry::SyncGuard::kAll
+                                               : tarry::SyncGuard::kNothing);
     Results results = call();
     for (const Tensor& result : results.tensors) {
       if (!result.defined() || test.may_read) continue;

@@ -19,13 +19,13 @@ using Sizes = std::vector<int64_t>;
 // What is done to the operands that are data. Those from kStrided on are f32.
 enum Variant : uint16_t {
   kF32 = 1 << 0,
-  kF64 = 1 << 1,       // With second derivatives.
-  kBf16 = 1 << 2,      // No gradients.
-  kI64 = 1 << 3,       // None is zero.
+  kF64 = 1 << 1,   // With second derivatives.
+  kBf16 = 1 << 2,  // No gradients.
+  kI64 = 1 << 3,   // None is zero.
   kBool = 1 << 4,
-  kMixed = 1 << 5,     // The first is f32, and the others i64 and f64 in turn.
-  kStrided = 1 << 6,   // With dimensions reversed in memory, gaps and an offset. Indices too.
-  kExpanded = 1 << 7,  // With a first stride of zero.
+  kMixed = 1 << 5,      // The first is f32, and the others i64 and f64 in turn.
+  kStrided = 1 << 6,    // With dimensions reversed in memory, gaps and an offset. Indices too.
+  kExpanded = 1 << 7,   // With a first stride of zero.
   kBroadcast = 1 << 8,  // Operands after the first have a first size of one.
   kEmpty = 1 << 9,      // Every first size that equals a's is zero. Indices too.
   kZeroDim = 1 << 10,
@@ -114,13 +114,13 @@ std::map<std::string, void (*)(Suite&)>& suites();
 
 }  // namespace oracle
 
-#define SUITE(name)                                                                         \
-  static void name##_cases(::oracle::Suite& suite);                                         \
+#define SUITE(name)                                                                            \
+  static void name##_cases(::oracle::Suite& suite);                                            \
   static const bool name##_is_listed = ::oracle::suites().emplace(#name, name##_cases).second; \
   static void name##_cases(::oracle::Suite& suite)
 
-#define ORACLE_ADD(source, ...)                                                         \
-  suite.add(source,                                                                     \
+#define ORACLE_ADD(source, ...)                                                                 \
+  suite.add(source,                                                                             \
             []([[maybe_unused]] Tensor a, [[maybe_unused]] Tensor b, [[maybe_unused]] Tensor c, \
                [[maybe_unused]] Tensor d, [[maybe_unused]] Tensor e) -> Results { __VA_ARGS__ })
 #define CASE(...) ORACLE_ADD(#__VA_ARGS__, return __VA_ARGS__;)

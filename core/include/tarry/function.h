@@ -66,7 +66,9 @@ struct FunctionCall {
     arguments.push_back(tensor && tensor->defined() ? tensor : std::nullopt);
   }
   // Only a TensorList counts as its elements. As in LibTorch, a std::vector is not a tensor.
-  void add(TensorList tensors) { arguments.insert(arguments.end(), tensors.begin(), tensors.end()); }
+  void add(TensorList tensors) {
+    arguments.insert(arguments.end(), tensors.begin(), tensors.end());
+  }
   template <typename Other>
   void add(const Other& /*not_a_tensor*/) {
     arguments.emplace_back();

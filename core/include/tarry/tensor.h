@@ -125,7 +125,8 @@ class Tensor {
   }
   template <typename T, size_t N>
   TensorAccessor<T, N> accessor() const& {
-    return {static_cast<T*>(checked_data_ptr(CppTypeToScalarType<T>::value, N)), sizes().data(), strides().data()};
+    return {static_cast<T*>(checked_data_ptr(CppTypeToScalarType<T>::value, N)), sizes().data(),
+            strides().data()};
   }
   template <typename T, size_t N>
   TensorAccessor<T, N> accessor() && = delete;

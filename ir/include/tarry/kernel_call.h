@@ -2,7 +2,8 @@
 //
 //   void twice(const tarry::KernelCall& call) {
 //     const float* x = call.inputs[0].data<float>();
-//     for (int64_t i = 0; i < call.inputs[0].numel(); ++i) call.outputs[0].data<float>()[i] = 2 * x[i];
+//     for (int64_t i = 0; i < call.inputs[0].numel(); ++i) call.outputs[0].data<float>()[i] = 2 *
+//     x[i];
 //   }
 #pragma once
 
@@ -19,7 +20,8 @@ struct KernelArray {
   template <typename T>
   auto* data() const {
     const auto is_t = [](auto zero) { return std::is_same_v<decltype(zero), T>; };
-    if (!visit_scalar_type(dtype, is_t)) throw Error("it asked for another dtype than the tensor's");
+    if (!visit_scalar_type(dtype, is_t))
+      throw Error("it asked for another dtype than the tensor's");
     return static_cast<std::conditional_t<std::is_const_v<Void>, const T, T>*>(address);
   }
 

@@ -30,26 +30,28 @@ const Op& axpy() {
 
 // The product of a list's tensors, and their number.
 const Op& product() {
-  static const Op op = register_op(
-      OpDefinition("product(Tensor[] factors) -> (Tensor, Tensor)")
-          .shape([](const ShapeCall& call) {
-            return std::vector<TensorType>{call.inputs[0], {kInt64, {}}};
-          })
-          .cpu([](const KernelCall& call) {
-            float* out = call.outputs[0].data<float>();
-            std::fill_n(out, call.outputs[0].numel(), 1);
-            for (const auto& factor : call.inputs) {
-              for (int64_t i = 0; i < factor.numel(); ++i) out[i] *= factor.data<float>()[i];
-            }
-            *call.outputs[1].data<int64_t>() = std::ssize(call.inputs);
-          })
-          .gradient([](const GradientCall& call) {
-            std::vector<Tensor> gradients(call.input_count());
-            for (size_t i = 0; i < gradients.size(); ++i) {
-              if (call.is_needed(i)) gradients[i] = call.gradients[0] * call.output(0) / call.input(i);
-            }
-            return gradients;
-          }));
+  static const Op op =
+      register_op(OpDefinition("product(Tensor[] factors) -> (Tensor, Tensor)")
+                      .shape([](const ShapeCall& call) {
+                        return std::vector<TensorType>{call.inputs[0], {kInt64, {}}};
+                      })
+                      .cpu([](const KernelCall& call) {
+                        float* out = call.outputs[0].data<float>();
+                        std::fill_n(out, call.outputs[0].numel(), 1);
+                        for (const auto& factor : call.inputs) {
+                          for (int64_t i = 0; i < factor.numel(); ++i)
+                            out[i] *= factor.data<float>()[i];
+                        }
+                        *call.outputs[1].data<int64_t>() = std::ssize(call.inputs);
+                      })
+                      .gradient([](const GradientCall& call) {
+                        std::vector<Tensor> gradients(call.input_count());
+                        for (size_t i = 0; i < gradients.size(); ++i) {
+                          if (call.is_needed(i))
+                            gradients[i] = call.gradients[0] * call.output(0) / call.input(i);
+                        }
+                        return gradients;
+                      }));
   return op;
 }
 
@@ -116,7 +118,8 @@ TEST(UserOp, RefusesWrongArgumentsAtTheCall) {
   EXPECT_ERROR(unary("rows", nothing, "r_->r_")(x), "do not fit the term \"r_\"");
   EXPECT_ERROR(unary("square", nothing, "nn->nn")(ones({2, 3})), "do not fit the term \"nn\"");
   EXPECT_ERROR(unary("flat", nothing)(ones({1}, requires_grad())).backward(), "has no gradient");
-  const Op gpu_only = register_op(OpDefinition("gpu(Tensor x) -> Tensor").shape(as_first).cuda(nothing));
+  const Op gpu_only =
+      register_op(OpDefinition("gpu(Tensor x) -> Tensor").shape(as_first).cuda(nothing));
   EXPECT_ERROR(gpu_only(x), "give it one with OpDefinition::cpu");
 }
 
@@ -134,7 +137,8 @@ TEST(UserOp, RefusesWrongDefinitions) {
   define("f(Tensor x) -> Tensor");
   EXPECT_ERROR(define("f(Tensor x) -> Tensor"), "already an op called f");
   EXPECT_ERROR(register_op(OpDefinition("g(Tensor x) -> Tensor")), "needs a shape rule");
-  EXPECT_ERROR(register_op(OpDefinition("g(Tensor x) -> Tensor").shape(as_first)), "needs a kernel");
+  EXPECT_ERROR(register_op(OpDefinition("g(Tensor x) -> Tensor").shape(as_first)),
+               "needs a kernel");
 }
 
 TEST(UserOp, FailsOnlyWhatDependsOnAKernelThatThrows) {
@@ -142,7 +146,8 @@ TEST(UserOp, FailsOnlyWhatDependsOnAKernelThatThrows) {
   const Tensor bad = axpy()(x, x, 1) * 2;
   const int line = __LINE__ - 1;
   EXPECT_EQ((x + 1).item<double>(), 2);
-  EXPECT_ERROR(bad.item(), "user_op_test.cpp:" + std::to_string(line) + ": it asked for another dtype");
+  EXPECT_ERROR(bad.item(),
+               "user_op_test.cpp:" + std::to_string(line) + ": it asked for another dtype");
   EXPECT_ERROR(unary("odd", [](const KernelCall&) { throw 1; })(x).item(), "not a std::exception");
   EXPECT_ERROR(unary("nested", [](const KernelCall&) { ones({1}); })(x).item(), "inside a kernel");
 }

@@ -4,7 +4,9 @@ namespace oracle {
 namespace {
 
 // The device's name is part of what is printed.
-std::string shown(const Tensor& tensor) { return c10::str(tensor.defined() ? tensor.cpu() : tensor); }
+std::string shown(const Tensor& tensor) {
+  return c10::str(tensor.defined() ? tensor.cpu() : tensor);
+}
 
 constexpr int kAnyValues = kF32 | kF64 | kBf16 | kI64 | kBool | kStrided | kNan | kEdges | kInf;
 

@@ -2,7 +2,7 @@
 # usage: completeness_test.sh LIBRARY TEST_PROGRAM OBJECT...
 #
 # The table in docs/synchronization.md and table_test.cpp must name the same tests, and every public
-# function of the library must be called there, in quiet_test.cpp, or in a case of tests/oracle,
+# function of the library must be called there, in a quiet*_test.cpp, or in a case of tests/oracle,
 # which runs under a SyncGuard. Their objects are given.
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "$(readlink -f "$0")")/../../scripts/common.sh"

@@ -1,38 +1,11 @@
-// Every public call that is not in the table of docs/synchronization.md neither flushes nor blocks,
-// even on values that are pending. completeness_test.sh checks that none is missing here.
-#include <sstream>
+#include "tests/sync/points/quiet.h"
 
-#include "tests/support/tensors.h"
+#include <sstream>
 
 namespace tarry {
 namespace {
 
 namespace F = nn::functional;
-
-// Neither rank may end the job while the other is still recording.
-void meet() {
-  test::send_signal(std::to_string(test::rank()));
-  test::await_signal(std::to_string(1 - test::rank()));
-}
-
-// Runs the calls under a guard, and checks the counters too, in case something gets past it. The
-// process then ends without running what they recorded.
-void expect_quiet(const std::function<void()>& calls) {
-  const test::JobOutcome job = test::run_ranks({}, [&] {
-    join();
-    const Stats before = stats();
-    {
-      const SyncGuard guard;
-      calls();
-    }
-    EXPECT_EQ(stats().flushes, before.flushes);
-    EXPECT_EQ(stats().host_blocks, before.host_blocks);
-    EXPECT_GT(stats().ops, before.ops);
-    meet();
-    std::_Exit(testing::Test::HasFailure() ? 1 : 7);
-  });
-  EXPECT_EQ(job.statuses, std::vector({7, 7})) << job.output;
-}
 
 Tensor reals() { return rand({2, 2}); }
 Tensor integers() { return randint(2, {2, 2}); }
@@ -153,6 +126,32 @@ TEST(Quiet, AFirstBackwardPass) {
     x.mutable_grad() = autograd::grad({loss_of(x)}, {x})[0];
     const NoGradGuard no_grad;
     x.set_data(x - x.grad());
+  });
+}
+
+TEST(Quiet, UsersOpsAndBoxedValues) {
+  expect_quiet([] {
+    const auto shape = [](const ShapeCall& call) { return call.inputs; };
+    const auto nothing = [](const KernelCall&) {};
+    register_op(OpDefinition("op(Tensor x, Scalar n) -> Tensor")
+                    .shape(shape)
+                    .cpu(nothing)
+                    .cuda(nothing)
+                    .gradient([](const GradientCall& call) { return std::vector{call.input(0)}; }));
+    const Op op = *find_op("op");
+    const Tensor x = op(op.call({reals().requires_grad_(), 1})[0], Scalar(1));
+    x.retain_grad();
+    x.sum().backward();
+    EXPECT_TRUE(x.retains_grad());
+
+    GenericDict dict;
+    dict.insert("x", x);
+    dict.insert_or_assign(1, kFloat32);
+    const IValue boxed = dict;
+    EXPECT_TRUE(boxed == dict && boxed.toGenericDict().contains("x") && dict.begin() != dict.end());
+    EXPECT_EQ(dict.at(1).tagKind() + dict.at("x").tagKind(), "IntTensor");
+    set_default_dtype(promote_types(dict.at(1).toScalarType(), dict.at(1).toScalar().type()));
+    EXPECT_FALSE(can_cast(x.dtype(), kBool) || x.dtype().name().empty());
   });
 }
 

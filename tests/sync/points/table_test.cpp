@@ -116,6 +116,12 @@ RANKS_TEST(Point, MethodsThatRead, 1) {
   expect_counts(1, true, [&] { x.multinomial(1); });
 }
 
+RANKS_TEST(Point, DetectAnomaly, 1) {
+  const Tensor loss = ones({2}, requires_grad()).sum();
+  const autograd::DetectAnomalyGuard guard;
+  expect_counts(1, true, [&] { loss.backward(); });
+}
+
 RANKS_TEST_AFTER(if (!test::on_gpu()) GTEST_SKIP() << "it needs a GPU", Point, CopyToOtherDevice,
                  2) {
   expect_effect(kReads, [](Scene& scene) { EXPECT_EQ(scene.sum.cpu().item<int>(), 3); });

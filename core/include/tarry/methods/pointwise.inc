@@ -2,16 +2,16 @@
 
 #define TARRY_PREDICATE(name) Tensor name() const;
 #define TARRY_UNARY(name) \
-Tensor name() const;    \
-Tensor& name##_() const;
+  Tensor name() const;    \
+  Tensor& name##_() const;
 #define TARRY_BINARY(name)                    \
-Tensor name(const Tensor& other) const;     \
-Tensor name(const Scalar& other) const;     \
-Tensor& name##_(const Tensor& other) const; \
-Tensor& name##_(const Scalar& other) const;
+  Tensor name(const Tensor& other) const;     \
+  Tensor name(const Scalar& other) const;     \
+  Tensor& name##_(const Tensor& other) const; \
+  Tensor& name##_(const Scalar& other) const;
 #define TARRY_OPERATOR(name, symbol, assigning)    \
-Tensor& operator assigning(const Tensor& other); \
-Tensor& operator assigning(const Scalar& other);
+  Tensor& operator assigning(const Tensor& other); \
+  Tensor& operator assigning(const Scalar& other);
 TARRY_PREDICATE_OPS(TARRY_PREDICATE)
 TARRY_UNARY_OPS(TARRY_UNARY)
 TARRY_BINARY_OPS(TARRY_BINARY)

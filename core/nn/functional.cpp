@@ -44,13 +44,14 @@ Tensor softmax(const Tensor& input, const SoftmaxFuncOptions& options) {
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, const MSELossFuncOptions& options) {
   TARRY_CALL("mse_loss");
-  return tarry::mse_loss(input, target, options.reduction());
+  return tarry::mse_loss(input, target, static_cast<int64_t>(options.reduction().index()));
 }
 
 Tensor cross_entropy(const Tensor& input, const Tensor& target,
                      const CrossEntropyFuncOptions& options) {
   TARRY_CALL("cross_entropy");
-  return cross_entropy_loss(input, target, options.weight(), options.reduction(),
+  return cross_entropy_loss(input, target, options.weight(),
+                            static_cast<int64_t>(options.reduction().index()),
                             options.ignore_index(), options.label_smoothing());
 }
 

@@ -14,7 +14,7 @@
 namespace tarry::nn {
 
 LinearImpl::LinearImpl(const LinearOptions& linear_options)
-    : Layer("Linear"), options(linear_options) {
+    : Cloneable("Linear"), options(linear_options) {
   const TensorOptions place = core::with_default_device();
   TARRY_CALL(kind());
   const int64_t outputs = options.out_features();
@@ -36,7 +36,7 @@ Tensor LinearImpl::forward(const Tensor& input) {
 }
 
 EmbeddingImpl::EmbeddingImpl(const EmbeddingOptions& embedding_options)
-    : Layer("Embedding"), options(embedding_options) {
+    : Cloneable("Embedding"), options(embedding_options) {
   const TensorOptions place = core::with_default_device();
   TARRY_CALL(kind());
   const int64_t rows = options.num_embeddings();
@@ -62,7 +62,7 @@ Tensor EmbeddingImpl::forward(const Tensor& indices) {
 }
 
 LayerNormImpl::LayerNormImpl(LayerNormOptions norm_options)
-    : Layer("LayerNorm"), options(std::move(norm_options)) {
+    : Cloneable("LayerNorm"), options(std::move(norm_options)) {
   const TensorOptions place = core::with_default_device();
   TARRY_CALL(kind());
   const bool affine = options.elementwise_affine();
@@ -100,7 +100,7 @@ Tensor TanhImpl::forward(const Tensor& input) {
 }
 
 DropoutImpl::DropoutImpl(const DropoutOptions& dropout_options)
-    : Layer("Dropout"), options(dropout_options) {
+    : Cloneable("Dropout"), options(dropout_options) {
   const bool is_probability = options.p() >= 0 && options.p() <= 1;
   if (!is_probability) fail(kind(), "p is {}, but must be between 0 and 1", options.p());
 }

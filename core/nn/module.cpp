@@ -1,6 +1,9 @@
 #include <tarry/nn/module.h>
 
 #include <tarry/autograd.h>
+#include <tarry/nn/any_module.h>
+
+#include <ostream>
 
 #include "core/nn/parameters.h"
 #include "core/record/call.h"
@@ -48,9 +51,48 @@ void convert(const Tensor& tensor, TensorOptions options) {
   if (tensor.grad().defined()) tensor.grad().set_data(tensor.grad().to(options));
 }
 
+void print_tree(std::ostream& out, const Module& module, const std::string& indent) {
+  module.pretty_print(out);
+  const auto children = module.named_children();
+  if (children.is_empty()) return;
+  out << "(\n";
+  for (const auto& child : children) {
+    out << indent << "  (" << child.key() << "): ";
+    print_tree(out, *child.value(), indent + "  ");
+    out << '\n';
+  }
+  out << indent << ')';
+}
+
 }  // namespace
 
-std::string Module::name() const { return name_.empty() ? type_name(typeid(*this)) : name_; }
+Module::Module() = default;
+Module::Module(std::string name) : name_(std::move(name)) {}
+Module::Module(const Module& other) = default;
+Module::Module(Module&& other) noexcept = default;
+Module& Module::operator=(const Module& other) = default;
+Module& Module::operator=(Module&& other) noexcept = default;
+Module::~Module() = default;
+
+std::string Module::name() const {
+  if (!name_.empty()) return name_;
+  constexpr std::string_view kOurs = "tarry::";
+  const std::string type = type_name(typeid(*this));
+  return type.starts_with(kOurs) ? "torch::" + type.substr(kOurs.size()) : type;
+}
+
+void Module::pretty_print(std::ostream& out) const { out << name(); }
+
+std::ostream& operator<<(std::ostream& out, const Module& module) {
+  print_tree(out, module, "");
+  return out;
+}
+
+std::shared_ptr<Module> Module::clone(const std::optional<Device>& /*device*/) const {
+  fail("clone", "{0} cannot be cloned; derive it from Cloneable<{0}>", name());
+}
+
+std::vector<DefaultArgument> Module::forward_defaults() const { return {}; }
 
 Module::Tensors Module::collect(Tensors Module::*kind, bool recurse) const {
   Tensors found;
@@ -116,6 +158,33 @@ void Module::apply(const std::function<void(Module&)>& function) {
   for (const auto& module : modules(/*include_self=*/false)) function(*module);
 }
 
+void Module::apply(const std::function<void(const Module&)>& function) const {
+  function(*this);
+  for (const auto& module : modules(/*include_self=*/false)) function(*module);
+}
+
+void Module::apply(const std::function<void(const std::shared_ptr<Module>&)>& function) const {
+  for (const auto& module : modules()) function(module);
+}
+
+void Module::apply(const std::function<void(const std::string&, Module&)>& function,
+                   const std::string& prefix) {
+  function(prefix, *this);
+  walk(*this, prefix, [&](const auto& path, const auto& module) { function(path, *module); });
+}
+
+void Module::apply(const std::function<void(const std::string&, const Module&)>& function,
+                   const std::string& prefix) const {
+  function(prefix, *this);
+  walk(*this, prefix, [&](const auto& path, const auto& module) { function(path, *module); });
+}
+
+void Module::apply(
+    const std::function<void(const std::string&, const std::shared_ptr<Module>&)>& function,
+    const std::string& prefix) const {
+  for (const auto& item : named_modules(prefix)) function(item.key(), item.value());
+}
+
 void Module::train(bool on) {
   training_ = on;
   for (const auto& child : children_) child.value()->train(on);
@@ -166,6 +235,17 @@ Tensor& Module::register_buffer(std::string name, Tensor tensor) {
 void Module::add_child(std::string name, std::shared_ptr<Module> child) {
   if (child == nullptr) fail("register_module", "the module '{}' is null", name);
   add_member("register_module", *this, children_, std::move(name), std::move(child));
+}
+
+void Module::replace_child(const std::string& name, std::shared_ptr<Module> child) {
+  if (child == nullptr) fail("replace_module", "the module '{}' is null", name);
+  if (!children_.contains(name)) fail("replace_module", "{} has no '{}'", this->name(), name);
+  children_[name] = std::move(child);
+}
+
+void Module::unregister_module(const std::string& name) {
+  if (!children_.contains(name)) fail("unregister_module", "{} has no '{}'", this->name(), name);
+  children_.erase(name);
 }
 
 }  // namespace tarry::nn

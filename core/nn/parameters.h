@@ -18,6 +18,12 @@ inline std::vector<Tensor> distinct(TensorList parameters) {
   return kept;
 }
 
+// The same values in new storage, by default on the same device.
+inline Tensor detached_copy(const Tensor& tensor, std::optional<Device> device) {
+  return tensor.detach().to(device.value_or(tensor.device()), /*non_blocking=*/false,
+                            /*copy=*/true);
+}
+
 inline void zero_grad_of(const Tensor& parameter, bool set_to_none) {
   if (!parameter.defined() || !parameter.grad().defined()) return;
   Tensor& grad = parameter.mutable_grad();

@@ -10,7 +10,9 @@
 #include <tarry/check.h>
 #include <tarry/cuda.h>
 #include <tarry/distributed.h>
+#include <tarry/enum.h>
 #include <tarry/execution.h>
+#include <tarry/expanding_array.h>
 #include <tarry/factories.h>
 #include <tarry/function.h>
 #include <tarry/gather.h>

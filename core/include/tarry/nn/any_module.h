@@ -12,6 +12,11 @@
 
 namespace tarry::nn {
 
+struct DefaultArgument {
+  size_t position;
+  std::any value;
+};
+
 class AnyModule {
  public:
   using Arguments = std::vector<std::any>;

@@ -5,26 +5,13 @@
 //   tarry::Tensor y = qkv(norm(x));
 #pragma once
 
-#include <tarry/nn/module.h>
+#include <tarry/nn/layer.h>
 #include <tarry/nn/options.h>
 
 namespace tarry::nn {
 
-// A module whose forward() is one call into Tarry, and runs none of the user's code.
-class Layer : public Module {
- public:
-  // What errors call it.
-  const char* kind() const { return kind_; }
-
- protected:
-  explicit Layer(const char* kind) : kind_(kind) {}
-
- private:
-  const char* kind_;
-};
-
 // y = x weight^T + bias, over the last dimension.
-class LinearImpl : public Layer {
+class LinearImpl : public Cloneable<LinearImpl, Layer> {
  public:
   LinearImpl(int64_t in_features, int64_t out_features)
       : LinearImpl(LinearOptions(in_features, out_features)) {}
@@ -40,7 +27,7 @@ class LinearImpl : public Layer {
 TARRY_MODULE(Linear);
 
 // Looks up one row of `weight` for each index.
-class EmbeddingImpl : public Layer {
+class EmbeddingImpl : public Cloneable<EmbeddingImpl, Layer> {
  public:
   EmbeddingImpl(int64_t num_embeddings, int64_t embedding_dim)
       : EmbeddingImpl(EmbeddingOptions(num_embeddings, embedding_dim)) {}
@@ -54,7 +41,7 @@ class EmbeddingImpl : public Layer {
 };
 TARRY_MODULE(Embedding);
 
-class LayerNormImpl : public Layer {
+class LayerNormImpl : public Cloneable<LayerNormImpl, Layer> {
  public:
   explicit LayerNormImpl(std::vector<int64_t> normalized_shape)
       : LayerNormImpl(LayerNormOptions(std::move(normalized_shape))) {}
@@ -69,10 +56,10 @@ class LayerNormImpl : public Layer {
 };
 TARRY_MODULE(LayerNorm);
 
-class GELUImpl : public Layer {
+class GELUImpl : public Cloneable<GELUImpl, Layer> {
  public:
   explicit GELUImpl(GELUOptions gelu_options = {})
-      : Layer("GELU"), options(std::move(gelu_options)) {}
+      : Cloneable("GELU"), options(std::move(gelu_options)) {}
 
   Tensor forward(const Tensor& input);
 
@@ -80,9 +67,10 @@ class GELUImpl : public Layer {
 };
 TARRY_MODULE(GELU);
 
-class ReLUImpl : public Layer {
+class ReLUImpl : public Cloneable<ReLUImpl, Layer> {
  public:
-  explicit ReLUImpl(const ReLUOptions& relu_options = {}) : Layer("ReLU"), options(relu_options) {}
+  explicit ReLUImpl(const ReLUOptions& relu_options = {})
+      : Cloneable("ReLU"), options(relu_options) {}
 
   Tensor forward(const Tensor& input);
 
@@ -90,16 +78,16 @@ class ReLUImpl : public Layer {
 };
 TARRY_MODULE(ReLU);
 
-class TanhImpl : public Layer {
+class TanhImpl : public Cloneable<TanhImpl, Layer> {
  public:
-  TanhImpl() : Layer("Tanh") {}
+  TanhImpl() : Cloneable("Tanh") {}
 
   Tensor forward(const Tensor& input);
 };
 TARRY_MODULE(Tanh);
 
 // While training, zeroes each element with probability p and scales the rest by 1 / (1 - p).
-class DropoutImpl : public Layer {
+class DropoutImpl : public Cloneable<DropoutImpl, Layer> {
  public:
   explicit DropoutImpl(const DropoutOptions& dropout_options = {});
 

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,18 +21,24 @@
 
 namespace tarry::nn {
 
+struct DefaultArgument;
+
 class Module : public std::enable_shared_from_this<Module> {
  public:
-  Module() = default;
-  explicit Module(std::string name) : name_(std::move(name)) {}
-  Module(const Module&) = default;
-  Module(Module&&) = default;
-  Module& operator=(const Module&) = default;
-  Module& operator=(Module&&) = default;
-  virtual ~Module() = default;
+  Module();
+  explicit Module(std::string name);
+  Module(const Module& other);
+  Module(Module&& other) noexcept;
+  Module& operator=(const Module& other);
+  Module& operator=(Module&& other) noexcept;
+  virtual ~Module();
 
-  // The name of the class, unless the constructor was given another.
+  // The name of the class, unless the constructor was given another. A built-in one has LibTorch's.
   std::string name() const;
+  // Its own line of what operator<< prints. By default, its name.
+  virtual void pretty_print(std::ostream& out) const;
+  // A deep copy. It throws unless the module is a Cloneable.
+  virtual std::shared_ptr<Module> clone(const std::optional<Device>& device = {}) const;
 
   // In the order of registration, a module's own before its children's, under names such as
   // "blocks.0.weight". Undefined tensors are left out; a tied one is listed under each of its
@@ -47,8 +54,17 @@ class Module : public std::enable_shared_from_this<Module> {
   std::vector<std::shared_ptr<Module>> modules(bool include_self = true) const;
   OrderedDict<std::string, std::shared_ptr<Module>> named_modules(const std::string& prefix = "",
                                                                   bool include_self = true) const;
-  // Calls `function` on this module and then on each descendant.
+  // These call `function` on this module and then on each descendant.
   void apply(const std::function<void(Module&)>& function);
+  void apply(const std::function<void(const Module&)>& function) const;
+  void apply(const std::function<void(const std::shared_ptr<Module>&)>& function) const;
+  void apply(const std::function<void(const std::string&, Module&)>& function,
+             const std::string& prefix = "");
+  void apply(const std::function<void(const std::string&, const Module&)>& function,
+             const std::string& prefix = "") const;
+  void apply(
+      const std::function<void(const std::string&, const std::shared_ptr<Module>&)>& function,
+      const std::string& prefix = "") const;
 
   virtual void train(bool on = true);
   void eval() { train(false); }
@@ -70,6 +86,10 @@ class Module : public std::enable_shared_from_this<Module> {
   T* as() {
     return dynamic_cast<T*>(this);
   }
+  template <typename T>
+  const auto* as() const {
+    return const_cast<Module*>(this)->as<T>();
+  }
 
   // A name must be new, not empty, and free of dots. An undefined tensor reserves its name.
   Tensor& register_parameter(std::string name, Tensor tensor, bool requires_grad = true);
@@ -83,20 +103,47 @@ class Module : public std::enable_shared_from_this<Module> {
   std::shared_ptr<T> register_module(const std::string& name, const ModuleHolder<T>& module) {
     return register_module(name, module.ptr());
   }
+  // These throw if there is no child of that name.
+  template <typename T>
+  std::shared_ptr<T> replace_module(const std::string& name, std::shared_ptr<T> module) {
+    replace_child(name, module);
+    return module;
+  }
+  template <typename T>
+  std::shared_ptr<T> replace_module(const std::string& name, const ModuleHolder<T>& module) {
+    return replace_module(name, module.ptr());
+  }
+  void unregister_module(const std::string& name);
+
+ protected:
+  // What TARRY_FORWARD_HAS_DEFAULT_ARGS overrides.
+  virtual std::vector<DefaultArgument> forward_defaults() const;
+
+  OrderedDict<std::string, Tensor> parameters_;
 
  private:
+  friend class AnyModule;
+  friend class CloneableModule;
   using Tensors = OrderedDict<std::string, Tensor>;
 
   void add_child(std::string name, std::shared_ptr<Module> child);
+  void replace_child(const std::string& name, std::shared_ptr<Module> child);
   void convert_own(TensorOptions options);
   Tensors collect(Tensors Module::*kind, bool recurse) const;
   void list(Tensors Module::*kind, bool recurse, std::vector<Tensor>& found) const;
 
   std::string name_;
-  Tensors parameters_;
   Tensors buffers_;
   OrderedDict<std::string, std::shared_ptr<Module>> children_;
   bool training_ = true;
 };
+
+// The whole tree, one module a line.
+std::ostream& operator<<(std::ostream& out, const Module& module);
+
+template <typename T>
+std::ostream& operator<<(std::ostream& out, const ModuleHolder<T>& module) {
+  return out << *module;
+}
 
 }  // namespace tarry::nn

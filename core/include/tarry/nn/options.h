@@ -9,16 +9,14 @@
 #include <vector>
 
 #include <tarry/arg.h>
+#include <tarry/enum.h>
 #include <tarry/layers.h>
 #include <tarry/tensor.h>
 
 namespace tarry {
 
 // What a loss does with its values for single elements.
-using LossReduction = Reduction::Reduction;
-inline constexpr LossReduction kNone = Reduction::None;
-inline constexpr LossReduction kMean = Reduction::Mean;
-inline constexpr LossReduction kSum = Reduction::Sum;
+using LossReduction = std::variant<enumtype::kNone, enumtype::kMean, enumtype::kSum>;
 
 namespace nn {
 
@@ -100,6 +98,7 @@ struct DropoutFuncOptions {
 
 struct MSELossFuncOptions {
   MSELossFuncOptions(LossReduction reduction = kMean) : reduction_(reduction) {}
+  MSELossFuncOptions(enumtype::kSum sum) : reduction_(sum) {}
 
   TARRY_ARG(LossReduction, reduction);
 };

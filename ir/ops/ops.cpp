@@ -15,6 +15,17 @@ constexpr AttrDef kSlotAttr[] = {{.name = "slot"}};
 constexpr AttrDef kFusionAttr[] = {{.name = "body"}};
 constexpr AttrDef kFusedReduceAttrs[] = {
     kFusionAttr[0], {.name = "op", .labels = kReducerNames}, kDimsAttr[0]};
+// In the order that ir/window.h reads them.
+constexpr AttrDef kConvolutionAttrs[] = {
+    {.name = "stride_h", .fallback = 1},   {.name = "stride_w", .fallback = 1},
+    {.name = "padding_h", .fallback = 0},  {.name = "padding_w", .fallback = 0},
+    {.name = "dilation_h", .fallback = 1}, {.name = "dilation_w", .fallback = 1},
+    {.name = "groups", .fallback = 1},
+};
+constexpr AttrDef kPoolAttrs[] = {
+    kConvolutionAttrs[0], kConvolutionAttrs[1], kConvolutionAttrs[2], kConvolutionAttrs[3],
+    kConvolutionAttrs[4], kConvolutionAttrs[5], {.name = "taps_h"},   {.name = "taps_w"},
+};
 // In the order of CollectiveAttrs::pack().
 constexpr AttrDef kCollectiveAttrs[] = {
     {.name = "group", .fallback = 0},

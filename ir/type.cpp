@@ -48,6 +48,8 @@ std::string_view name_of(ScalarType dtype) {
   switch (dtype) {
     case kBool: return "bool";
     case kUInt8: return "u8";
+    case kInt8: return "i8";
+    case kInt16: return "i16";
     case kInt32: return "i32";
     case kInt64: return "i64";
     case kFloat16: return "f16";

@@ -19,6 +19,8 @@ set(options
 if(TARRY_SANITIZE)
   string(APPEND disabled |HWY_AVX3)
   list(APPEND options -Og)
+else()
+  list(APPEND options -O2) # In a Debug build too: GCC cannot compile Highway's AVX-512 without it.
 endif()
 if(TARRY_SANITIZE STREQUAL thread)
   string(APPEND disabled |HWY_AVX2)

@@ -28,6 +28,7 @@ constexpr std::pair<const ir::OpDef*, KernelFactory> kFactories[] = {
     {&ops::argmax, build_arg_extremum},
     {&ops::argmin, build_arg_extremum},
     {&ops::cumsum, build_cumsum},
+    {&ops::argsort, build_argsort},
     {&ops::take, build_take},
     {&ops::put, build_put},
     {&ops::put_add, build_put_add},

@@ -72,7 +72,9 @@ template <typename Visitor>
 void visit_wide(ScalarType dtype, const Visitor& visitor) {
   if (isFloatingType(dtype)) return visit_wide_real(dtype, visitor);
   if (dtype == kInt64) return visitor(int64_t{});
-  dtype == kInt32 ? visitor(int32_t{}) : visitor(uint8_t{});
+  if (dtype == kInt32) return visitor(int32_t{});
+  if (dtype == kInt16) return visitor(int16_t{});
+  dtype == kInt8 ? visitor(int8_t{}) : visitor(uint8_t{});
 }
 
 }  // namespace tarry::backend::cpu

@@ -3,6 +3,18 @@
 #include <pthread.h>
 
 namespace tarry::backend::cpu {
+namespace {
+
+std::atomic<int> most_threads = 0;  // No limit.
+
+}  // namespace
+
+void limit_threads(int count) { most_threads = count; }
+
+std::optional<int> thread_limit() {
+  const int count = most_threads;
+  return count > 0 ? std::optional(count) : std::nullopt;
+}
 
 ThreadPool::ThreadPool(int threads) {
   for (int thread = 1; thread < threads; ++thread) {
@@ -28,8 +40,11 @@ void ThreadPool::run(int64_t count, const Task& task) {
 
 void ThreadPool::help(const std::stop_token& stop, int thread) {
   pthread_setname_np(pthread_self(), "tarry-helper");
+  const auto is_needed = [&] {
+    return task_ != nullptr && next_ < count_ && thread < thread_limit().value_or(thread + 1);
+  };
   std::unique_lock lock(mutex_);
-  while (job_posted_.wait(lock, stop, [&] { return task_ != nullptr && next_ < count_; })) {
+  while (job_posted_.wait(lock, stop, is_needed)) {
     const Task& task = *task_;
     ++busy_helpers_;
     lock.unlock();

@@ -6,10 +6,15 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 namespace tarry::backend::cpu {
+
+// From now on no kernel of this process runs on more than `count` threads.
+void limit_threads(int count);
+std::optional<int> thread_limit();
 
 class ThreadPool {
  public:

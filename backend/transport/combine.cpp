@@ -27,7 +27,8 @@ struct Wrapping {
   template <typename T>
   T operator()(T a, T b) const {
     if constexpr (std::is_integral_v<T>) {
-      using Unsigned = std::make_unsigned_t<T>;
+      // Anything narrower would be promoted to int, which may overflow.
+      using Unsigned = std::common_type_t<std::make_unsigned_t<T>, unsigned>;
       return static_cast<T>(Op()(static_cast<Unsigned>(a), static_cast<Unsigned>(b)));
     } else {
       return Op()(a, b);

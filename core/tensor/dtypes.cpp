@@ -16,6 +16,8 @@ std::string_view TypeMeta::name() const {
   switch (type_) {
     case kBool: return "bool";
     case kUInt8: return "unsigned char";
+    case kInt8: return "signed char";
+    case kInt16: return "short int";
     case kInt32: return "int";
     case kInt64: return "long int";
     case kFloat16: return "c10::Half";

@@ -121,6 +121,8 @@ const char* toString(ScalarType dtype) {
   switch (dtype) {
     case kBool: return "Bool";
     case kUInt8: return "Byte";
+    case kInt8: return "Char";
+    case kInt16: return "Short";
     case kInt32: return "Int";
     case kInt64: return "Long";
     case kFloat16: return "Half";

@@ -17,6 +17,8 @@ bool fits(const Scalar& value, ScalarType dtype) {
   const double real = value.toDouble();
   switch (dtype) {
     case kUInt8: return real >= (value.isFloatingPoint() ? 0 : -255) && real <= 255;
+    case kInt8: return real >= -0x1p7 && real < 0x1p7;
+    case kInt16: return real >= -0x1p15 && real < 0x1p15;
     case kInt32: return real >= -0x1p31 && real < 0x1p31;
     case kInt64: return !value.isFloatingPoint() || (real >= -0x1p63 && real < 0x1p63);
     case kFloat16: return !std::isfinite(real) || std::abs(real) <= 65504;
@@ -31,7 +33,8 @@ bool fits(const Scalar& value, ScalarType dtype) {
 ScalarType promote_types(ScalarType a, ScalarType b) {
   if (a == b) return a;
   if (category(a) != category(b)) return category(a) > category(b) ? a : b;
-  if (isReducedFloatingType(a) && isReducedFloatingType(b)) return kFloat32;
+  // Of f16 and bf16, or of u8 and i8, neither holds the other's values.
+  if (elementSize(a) == elementSize(b)) return isFloatingType(a) ? kFloat32 : kInt16;
   return elementSize(a) > elementSize(b) ? a : b;
 }
 

@@ -10,6 +10,7 @@ namespace {
 constexpr ArrayRef<AttrDef> kNoAttrs;
 constexpr AttrDef kDimAttr[] = {{.name = "dim"}};
 constexpr AttrDef kDimsAttr[] = {{.name = "dims", .is_list = true}};
+constexpr AttrDef kSortAttrs[] = {kDimAttr[0], {.name = "descending"}};
 constexpr AttrDef kCausalAttr[] = {{.name = "causal"}};
 constexpr AttrDef kSlotAttr[] = {{.name = "slot"}};
 constexpr AttrDef kFusionAttr[] = {{.name = "body"}};

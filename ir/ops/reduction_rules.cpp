@@ -1,4 +1,4 @@
-// Reductions and scans.
+// Reductions, scans and sorting.
 #include "ir/fused_reduce.h"
 #include "ir/ops/rules.h"
 
@@ -52,6 +52,12 @@ void scan_rule(const OpCall& call, Types& results) {
   expect_operands(call, "t");
   checked_dim(call, call.attrs[0], call.operands[0].shape);
   expect_domain(call, Domain::kNumber, results.emplace_back(type_of(call.operands[0])).dtype);
+}
+
+void argsort_rule(const OpCall& call, Types& results) {
+  expect_operands(call, "t");
+  checked_dim(call, call.attrs[0], call.operands[0].shape);
+  results.emplace_back(type_of(call.operands[0])).dtype = kInt64;
 }
 
 }  // namespace tarry::ir

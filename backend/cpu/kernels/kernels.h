@@ -14,6 +14,7 @@ void build_random(KernelBuilder& builder);
 void build_reduction(KernelBuilder& builder);
 void build_arg_extremum(KernelBuilder& builder);
 void build_cumsum(KernelBuilder& builder);
+void build_argsort(KernelBuilder& builder);
 void build_take(KernelBuilder& builder);
 void build_put(KernelBuilder& builder);
 void build_put_add(KernelBuilder& builder);

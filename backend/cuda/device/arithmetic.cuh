@@ -11,7 +11,8 @@ template <typename A>
 constexpr bool kIsSame<A, A> = true;
 
 template <typename T>
-constexpr bool kIsInteger = kIsSame<T, u8> || kIsSame<T, i32> || kIsSame<T, i64>;
+constexpr bool kIsInteger =
+    kIsSame<T, u8> || kIsSame<T, i8> || kIsSame<T, i16> || kIsSame<T, i32> || kIsSame<T, i64>;
 template <typename T>
 constexpr bool kIsReal = kIsSame<Wide<T>, f32> || kIsSame<T, f64>;
 

@@ -4,6 +4,8 @@
 #include "ptx.cuh"
 
 using u8 = unsigned char;
+using i8 = signed char;
+using i16 = short;
 using i32 = int;
 using u32 = unsigned;
 using i64 = long long;

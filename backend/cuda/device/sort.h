@@ -3,14 +3,15 @@
 
 constexpr int kSortTile = 1024;
 
-// Lines of indices become lines of keys: an index above its position, which takes `position_bits`.
-// Sorting a line's keys brings equal indices together and keeps them in order.
+// Lines of elements become sorted lines of keys.
 struct Sort {
-  const void* input;  // Indices for sort_tiles, and keys for merge_runs.
+  const void* input;  // Elements for sort_tiles, and keys for merge_runs.
   void* keys;
   long long lines;
   long long length;
   long long run;  // What is sorted at the end of sort_tiles and at the start of merge_runs.
+
+  // For ByIndex.
   long long position_bits;
   long long size;  // Of the dimension that is indexed.
   void* report;

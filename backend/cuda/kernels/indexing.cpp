@@ -1,10 +1,8 @@
 // The kernels that move elements about: update, take, put and put_add.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <bit>
 
-#include "backend/cuda/device/sort.h"
 #include "backend/cuda/kernels/kernels.h"
 #include "backend/cuda/kernels/layout.h"
 #include "backend/self_overlap.h"
@@ -24,7 +22,7 @@ std::string_view stand_in_for(ScalarType dtype) {
   return kNames[std::countr_zero(elementSize(dtype))];
 }
 
-// The keys of device/sort.h.
+// The keys of ByIndex in device/sort.cuh.
 struct SortedIndex {
   Array keys;  // [lines, length]
   int64_t position_bits;
@@ -45,11 +43,10 @@ Array distinct_lines(const Array& index, int64_t dim) {
 
 // It also checks the indices.
 SortedIndex add_sort(KernelBuilder& builder, const Array& index, int64_t dim, int64_t size) {
-  Array input = dense(builder, distinct_lines(index, dim));
+  const Array input = dense(builder, distinct_lines(index, dim));
   const int64_t length = index.sizes[dim];
-  const int64_t lines = input.numel() / length;
-  const int64_t position_bits = std::bit_width<uint64_t>(length - 1);
-  if (position_bits + std::bit_width<uint64_t>(size) > 64) {
+  const int64_t bits = position_bits(length);
+  if (bits + std::bit_width<uint64_t>(size) > 64) {
     fail(builder.node().op->name, "{} indices into a size of {} are too many for the GPU", length,
          size);
   }
@@ -57,28 +54,7 @@ SortedIndex add_sort(KernelBuilder& builder, const Array& index, int64_t dim, in
   for (size_t i = 0; i < line_strides.size(); ++i) {
     if (input.sizes[i] > 1) line_strides[i] = input.strides[i];
   }
-
-  Array keys = builder.temporary(kInt64, {lines, length});
-  const auto add_pass = [&](std::string_view name, int64_t run, int64_t threads) {
-    const std::string call = fmt::format("{}(p)", name);
-    const Function& function =
-        Program{"sort", include("sort.cuh"), "Sort", call, kSortTile}.request(builder);
-    const int64_t block = std::min<int64_t>(threads, kSortTile);
-    builder.add([=, &function](const Launch& launch) {
-      const Sort sort{
-          launch.address(input), launch.address(keys), lines, length, run, position_bits, size,
-          launch.bad_index};
-      launch.queue.run(function, divide_up(threads, block), block, &sort);
-    });
-  };
-  int64_t run = std::min<int64_t>(int64_t{1} << position_bits, kSortTile);
-  add_pass("sort_tiles", run, lines * divide_up(length, run) * run);
-  if (run < length) input = builder.temporary(kInt64, keys.sizes);
-  for (; run < length; run *= 2) {
-    std::swap(input, keys);
-    add_pass("merge_runs", run, keys.numel());
-  }
-  return {keys, position_bits, line_strides};
+  return {add_index_sort(builder, input, size), bits, line_strides};
 }
 
 void add_put(KernelBuilder& builder, const Array& base, const Array& index, const Array& source,

@@ -12,6 +12,7 @@ void build_random(KernelBuilder& builder);
 void build_reduction(KernelBuilder& builder);
 void build_arg_extremum(KernelBuilder& builder);
 void build_cumsum(KernelBuilder& builder);
+void build_argsort(KernelBuilder& builder);
 void build_take(KernelBuilder& builder);
 void build_put(KernelBuilder& builder);
 void build_put_add(KernelBuilder& builder);
@@ -30,6 +31,11 @@ void add_copy(KernelBuilder& builder, const Array& target, const Array& source);
 
 // Adds a step that fills a dense array with 0, 1, 2 and so on.
 void add_positions(KernelBuilder& builder, const Array& result);
+
+// Adds steps that check dense lines of indices against `size`, and sort them. Returns the keys:
+// each an index above its position, which takes position_bits() of the line's length.
+Array add_index_sort(KernelBuilder& builder, const Array& lines, int64_t size);
+int64_t position_bits(int64_t length);
 
 inline std::vector<Array> operands_of(const KernelBuilder& builder) {
   std::vector<Array> operands(builder.node().operands.size());

@@ -13,6 +13,8 @@ ncclDataType_t nccl_type(ScalarType dtype) {
   switch (dtype) {
     case kBool:
     case kUInt8: return ncclUint8;
+    case kInt8: return ncclInt8;
+    case kInt16: return ncclFloat16;  // NCCL has no such type. It is moved, but never reduced.
     case kInt32: return ncclInt32;
     case kInt64: return ncclInt64;
     case kFloat16: return ncclFloat16;

@@ -29,4 +29,5 @@
 #include <tarry/small_vector.h>
 #include <tarry/sync_guard.h>
 #include <tarry/tensor.h>
+#include <tarry/threads.h>
 #include <tarry/user_op.h>

@@ -66,7 +66,7 @@ struct AutoDispatchBelowADInplaceOrView : tarry::NoGradGuard {};
 namespace torch {
 using namespace at;
 
-inline constexpr ScalarType kU8 = kUInt8, kI32 = kInt32, kI64 = kInt64;
+inline constexpr ScalarType kU8 = kUInt8, kI8 = kInt8, kI16 = kInt16, kI32 = kInt32, kI64 = kInt64;
 inline constexpr ScalarType kF16 = kFloat16, kF32 = kFloat32, kF64 = kFloat64;
 }  // namespace torch
 

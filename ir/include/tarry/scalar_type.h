@@ -14,6 +14,8 @@ namespace tarry {
 // Numbered as in LibTorch.
 enum class ScalarType : int8_t {
   Byte = 0,
+  Char = 1,
+  Short = 2,
   Int = 3,
   Long = 4,
   Half = 5,
@@ -26,6 +28,8 @@ using Dtype = ScalarType;
 
 inline constexpr ScalarType kBool = ScalarType::Bool;
 inline constexpr ScalarType kUInt8 = ScalarType::Byte, kByte = kUInt8;
+inline constexpr ScalarType kInt8 = ScalarType::Char, kChar = kInt8;
+inline constexpr ScalarType kInt16 = ScalarType::Short, kShort = kInt16;
 inline constexpr ScalarType kInt32 = ScalarType::Int, kInt = kInt32;
 inline constexpr ScalarType kInt64 = ScalarType::Long, kLong = kInt64;
 inline constexpr ScalarType kFloat16 = ScalarType::Half, kHalf = kFloat16;
@@ -33,8 +37,8 @@ inline constexpr ScalarType kBFloat16 = ScalarType::BFloat16;
 inline constexpr ScalarType kFloat32 = ScalarType::Float, kFloat = kFloat32;
 inline constexpr ScalarType kFloat64 = ScalarType::Double, kDouble = kFloat64;
 
-inline constexpr ScalarType kAllScalarTypes[] = {kBool,    kUInt8,    kInt32,   kInt64,
-                                                 kFloat16, kBFloat16, kFloat32, kFloat64};
+inline constexpr ScalarType kAllScalarTypes[] = {kBool,  kUInt8,   kInt8,     kInt16,   kInt32,
+                                                 kInt64, kFloat16, kBFloat16, kFloat32, kFloat64};
 
 // Calls `visitor` with a zero of the C++ type that stores `type`.
 template <typename Visitor>
@@ -42,6 +46,8 @@ constexpr decltype(auto) visit_scalar_type(ScalarType type, Visitor&& visitor) {
   switch (type) {
     case kBool: return visitor(bool{});
     case kUInt8: return visitor(uint8_t{});
+    case kInt8: return visitor(int8_t{});
+    case kInt16: return visitor(int16_t{});
     case kInt32: return visitor(int32_t{});
     case kInt64: return visitor(int64_t{});
     case kFloat16: return visitor(Half{});

@@ -70,6 +70,22 @@ void cumsum(Call& call) {
   }
 }
 
+void argsort(Call& call) {
+  const Numbers& x = call.operands[0].data;
+  const auto is_less = [](Number a, Number b) {
+    return a < b || (std::isnan(b) && !std::isnan(a));
+  };
+  for (const auto& group : groups_of(call.operands[0], {call.attrs[0]})) {
+    std::vector<size_t> order(group.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(
+        order,
+        [&](Number a, Number b) { return call.attrs[1] != 0 ? is_less(b, a) : is_less(a, b); },
+        [&](size_t i) { return x[group[i]]; });
+    for (size_t i = 0; i < group.size(); ++i) call.results[0].data[group[i]] = order[i];
+  }
+}
+
 struct Reduced {
   DimVector sizes;
   ir::Attrs dims;
@@ -119,6 +135,10 @@ void add_reduction_cases(std::vector<OpCase>& cases) {
          ir::numel(shape.sizes) > 200 ? std::vector{kInt32, kFloat64} : std::vector<ScalarType>()});
     if (shape.dims.size() == 1) {
       cases.push_back({&ops::cumsum, {tensor(shape.sizes, -1, 4)}, shape.dims, cumsum, {}, {}, 16});
+      for (const int64_t descending : {0, 1}) {
+        cases.push_back(
+            {&ops::argsort, {tensor(shape.sizes, -9, 9)}, {shape.dims[0], descending}, argsort});
+      }
     }
     if (shape.sizes != DimVector{3, 0}) add_extrema(tensor(shape.sizes, -90, 90), shape, cases);
   }
@@ -130,6 +150,9 @@ void add_reduction_cases(std::vector<OpCase>& cases) {
   for (const int64_t dim : {0, 1}) {
     const Reduced shape = {{40, 40}, {dim}, {kBFloat16, kFloat32, kFloat64}};
     add_extrema(tensor_of(shape.sizes, with_nans), shape, cases);
+    const Argument unordered = tensor_of({9, 9}, {0.0, NAN, -0.0, INFINITY, -1, -NAN, -INFINITY});
+    cases.push_back(
+        {&ops::argsort, {unordered}, {dim, dim}, argsort, {}, {}, 0, shape.only_dtypes});
     // Negative zeros add up to a positive one.
     cases.push_back({&ops::sum,
                      {tensor_of(shape.sizes, {-0.0})},

@@ -25,6 +25,7 @@
 #include <tarry/products.h>
 #include <tarry/random.h>
 #include <tarry/reductions.h>
+#include <tarry/serialize.h>
 #include <tarry/shape.h>
 #include <tarry/small_vector.h>
 #include <tarry/sync_guard.h>

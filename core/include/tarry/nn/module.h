@@ -19,9 +19,19 @@
 #include <tarry/ordered_dict.h>
 #include <tarry/tensor.h>
 
+namespace tarry::serialize {
+class InputArchive;
+class OutputArchive;
+}  // namespace tarry::serialize
+
 namespace tarry::nn {
 
 struct DefaultArgument;
+
+struct IncompatibleKeys {
+  std::vector<std::string> missing_keys;
+  std::vector<std::string> unexpected_keys;
+};
 
 class Module : public std::enable_shared_from_this<Module> {
  public:
@@ -76,6 +86,16 @@ class Module : public std::enable_shared_from_this<Module> {
   virtual void to(Device device, bool non_blocking = false);
   virtual void to(ScalarType dtype, bool non_blocking = false);
   virtual void zero_grad(bool set_to_none = true);
+
+  // What tarry::save and tarry::load call. They pass over a child that is not serializable.
+  virtual void save(serialize::OutputArchive& archive) const;
+  virtual void load(serialize::InputArchive& archive);
+  virtual bool is_serializable() const { return true; }
+  // As in Python: all parameters and buffers, detached, and a copy into them that converts dtypes
+  // and devices. If that throws, it has changed nothing. With `strict`, the names must all match.
+  OrderedDict<std::string, Tensor> state_dict() const;
+  IncompatibleKeys load_state_dict(const OrderedDict<std::string, Tensor>& state,
+                                   bool strict = true);
 
   // This module as a T, or null: `module.as<Linear>()` and `module.as<LinearImpl>()` are the same.
   template <typename T>

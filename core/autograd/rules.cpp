@@ -7,8 +7,8 @@
 #include <numbers>
 
 #include "core/autograd/fused_rules.h"
-#include "core/ops/compose.h"
 #include "core/ops/formulas.h"
+#include "core/ops/smooth.h"
 
 namespace tarry::core {
 namespace {
@@ -37,6 +37,19 @@ Tensor pow_exponent(Context& c) {
   const Tensor is_flat =
       a.is_tensor() ? (c.a() == 0) & (c.b() >= 0) : (c.b() >= 0) & (a.scalar().toDouble() == 0);
   return c.grad() * where(is_flat, 0, slope);
+}
+
+Tensor erf_operand(Context& c) {
+  return c.grad() * (-c.a().square()).exp() * (2 * std::numbers::inv_sqrtpi);
+}
+
+// The gradient times one side of atan2's angle, over the squared radius. At the origin it is zero.
+template <size_t kSide>
+Tensor across_radius(Context& c) {
+  const auto [y, x] = as_tensors(ir::wide(c.grad().dtype()), c.operand(0), c.operand(1));
+  const Tensor squared = y.square() + x.square();
+  const Tensor slope = (kSide == 0 ? y : x) / where(squared == 0, kInfinity, squared);
+  return (c.grad() * slope).to(c.grad().dtype());
 }
 
 // For maximum and minimum: nothing where the operand loses, and half where it ties.
@@ -133,6 +146,7 @@ constexpr Differentiable kPrimitives[] = {
     {&ops::fmod,    {{kNothing, unchanged},
                      {kA | kB, FORMULA(-c.grad() * div(c.operand(0), c.b()).trunc())}}},
     {&ops::pow,     {{kA | kB, pow_base}, {kA | kB | kResult, pow_exponent}}},
+    {&ops::atan2,   {{kA | kB, across_radius<1>}, {kA | kB, FORMULA(-across_radius<0>(c))}}},
     {&ops::maximum, {{kA | kB, unless_less<0, 1>}, {kA | kB, unless_less<1, 0>}}},
     {&ops::minimum, {{kA | kB, unless_less<1, 0>}, {kA | kB, unless_less<0, 1>}}},
     {&ops::where,   {{}, {kA, FORMULA(where(c.a(), c.grad(), 0))},
@@ -153,7 +167,8 @@ constexpr Differentiable kPrimitives[] = {
     {&ops::sin,     {{kA, FORMULA(c.grad() * c.a().cos())}}},
     {&ops::cos,     {{kA, FORMULA(c.grad() * -c.a().sin())}}},
     {&ops::tanh,    {{kResult, FORMULA((c.grad() * (1 - widened(c.result()).square())).to(c.dtype(0)))}}},
-    {&ops::erf,     {{kA, FORMULA(c.grad() * (-c.a().square()).exp() * (2 * std::numbers::inv_sqrtpi))}}},
+    {&ops::erf,     {{kA, erf_operand}}},
+    {&ops::erfc,    {{kA, FORMULA(-erf_operand(c))}}},
 
     {&ops::sum,     {{kNothing, FORMULA(unreduced(c, c.grad()).expand(c.sizes(0)))}}},
     {&ops::prod,    {{kA, prod_operand}}},

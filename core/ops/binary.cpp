@@ -1,9 +1,9 @@
 // Pointwise ops of two operands, either of which may be a number.
+#include <tarry/factories.h>
 #include <tarry/pointwise.h>
 
-#include "core/autograd/gradient.h"
-#include "core/ops/compose.h"
 #include "core/ops/formulas.h"
+#include "core/ops/smooth.h"
 
 namespace tarry {
 
@@ -41,11 +41,33 @@ Tensor compare_reversed(const ir::OpDef& op, const Operand& a, const Operand& b)
   return a_leads && a.tensor().is_contiguous() ? result.contiguous() : result;
 }
 
-Tensor bitwise(const ir::OpDef& op, const Operand& a, const Operand& b) {
+ScalarType bits_type(const Operand& a, const Operand& b) {
   const ScalarType dtype = result_type({a, b});
   if (isFloatingType(dtype)) fail(call_name(), "is not defined for {}", ir::name_of(dtype));
-  return pointwise(op, dtype, {a, b});
+  return dtype;
 }
+
+Tensor bitwise(const ir::OpDef& op, const Operand& a, const Operand& b) {
+  return pointwise(op, bits_type(a, b), {a, b});
+}
+
+std::pair<Tensor, Tensor> shift_operands(const Operand& a, const Operand& b) {
+  const ScalarType dtype = bits_type(a, b);
+  check_not_bool(dtype);
+  return as_tensors(dtype, a, b);
+}
+
+// The product wraps, so it is zero for a count that is negative or too large.
+Tensor two_to_the(const Tensor& count) { return dispatch(ops::pow, {2, count}); }
+
+Tensor with_sign(const Tensor& size, const Tensor& sign) {
+  return where(sign.signbit(), -size.abs(), size.abs());
+}
+
+constexpr Gradient kCopysignGradient = {
+    {kA | kResult,
+     [](Context& c) { return c.grad() * where(c.a() == 0, 0, (c.result() / c.a()).detach()); }},
+    {kNothing, [](Context& c) { return zeros_like(c.grad()); }}};
 
 // The dtype of a division that has a remainder.
 ScalarType division_type(const Operand& a, const Operand& b) {
@@ -159,6 +181,26 @@ Tensor formula::pow(const Operand& a, const Operand& b) {
 Tensor formula::maximum(const Operand& a, const Operand& b) { return promoted(ops::maximum, a, b); }
 Tensor formula::minimum(const Operand& a, const Operand& b) { return promoted(ops::minimum, a, b); }
 
+Tensor formula::fmax(const Operand& a, const Operand& b) {
+  const auto [x, y] = as_tensors(result_type({a, b}), a, b);
+  return where((x >= y) | y.isnan(), x, y);
+}
+
+Tensor formula::fmin(const Operand& a, const Operand& b) {
+  const auto [x, y] = as_tensors(result_type({a, b}), a, b);
+  return where((x <= y) | y.isnan(), x, y);
+}
+
+Tensor formula::copysign(const Operand& a, const Operand& b) {
+  return smooth(with_sign, kCopysignGradient, a, b);
+}
+
+Tensor formula::heaviside(const Operand& a, const Operand& b) {
+  if (a.is_tensor() && b.is_tensor()) check_same_dtype(a.tensor(), b.tensor());
+  const auto [x, at_zero] = as_tensors(result_type({a, b}), a, b);
+  return where(x == 0, at_zero, x > 0);
+}
+
 Tensor formula::clamp_min(const Operand& a, const Operand& b) {
   return bounded(ops::maximum, kBoundGradient<1, 0>, a, b);
 }
@@ -192,6 +234,18 @@ Tensor formula::bitwise_or(const Operand& a, const Operand& b) {
 }
 Tensor formula::bitwise_xor(const Operand& a, const Operand& b) {
   return bitwise(ops::bit_xor, a, b);
+}
+
+Tensor formula::bitwise_left_shift(const Operand& a, const Operand& b) {
+  const auto [x, count] = shift_operands(a, b);
+  return x * two_to_the(count);
+}
+
+// Where the divisor wraps, nothing is left but the sign.
+Tensor formula::bitwise_right_shift(const Operand& a, const Operand& b) {
+  const auto [x, count] = shift_operands(a, b);
+  const Tensor divisor = two_to_the(count);
+  return where(divisor > 0, x.floor_divide(divisor), -(x < 0).to(x.dtype()));
 }
 
 }  // namespace tarry

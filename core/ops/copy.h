@@ -11,6 +11,9 @@ Tensor dense_copy(const Tensor& source);
 // Writes a result computed from `target` back to it, if its sizes and dtype allow.
 Tensor& store(const Tensor& target, const Tensor& result);
 
+// The same for an op's _out form, which resizes `out` and refuses gradients.
+Tensor& store_out(Tensor& out, const Tensor& result);
+
 inline bool is_tracked_argument(const Tensor& tensor) { return is_tracked(tensor); }
 inline bool is_tracked_argument(const std::optional<Tensor>& tensor) {
   return is_given(tensor) && is_tracked(*tensor);

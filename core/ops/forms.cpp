@@ -45,6 +45,15 @@ namespace tarry {
   FUNCTIONS(operator symbol, name)                                                           \
   DEFINE(Tensor& Tensor::operator assigning(const Tensor& other), #name "_", name##_(other)) \
   DEFINE(Tensor& Tensor::operator assigning(const Scalar& other), #name "_", name##_(other))
+
+#define PYTHON_METHODS(name, plain, assigning, Other)                              \
+  DEFINE(Tensor Tensor::plain(const Other& other) const, #name, this->name(other)) \
+  DEFINE(Tensor& Tensor::assigning(const Other& other) const, #name "_", name##_(other))
+
+#define PYTHON(name, plain, assigning)           \
+  FUNCTIONS(plain, name)                         \
+  PYTHON_METHODS(name, plain, assigning, Tensor) \
+  PYTHON_METHODS(name, plain, assigning, Scalar)
 // NOLINTEND(bugprone-macro-parentheses)
 
 TARRY_PREDICATE_OPS(PREDICATE)
@@ -52,6 +61,7 @@ TARRY_UNARY_OPS(UNARY)
 TARRY_BINARY_OPS(BINARY)
 TARRY_COMPARISON_OPERATORS(COMPARISON)
 TARRY_ARITHMETIC_OPERATORS(ARITHMETIC)
+TARRY_PYTHON_OPERATORS(PYTHON)
 DEFINE(Tensor Tensor::operator-() const, "neg", core::formula::neg(*this))
 DEFINE(Tensor Tensor::operator~() const, "bitwise_not", core::formula::bitwise_not(*this))
 

@@ -22,7 +22,7 @@ void check_factor(const Scalar& factor, ScalarType dtype) {
 }
 
 // op(a, alpha * b), where op adds or subtracts.
-Tensor with_scaled(const ir::OpDef& op, const Tensor& a, const Operand& b, const Scalar& alpha) {
+Tensor with_scaled(const ir::OpDef& op, const Operand& a, const Operand& b, const Scalar& alpha) {
   const ScalarType dtype = result_type({a, b});
   check_factor(alpha, dtype);
   if (&op == &ops::sub) {
@@ -30,8 +30,8 @@ Tensor with_scaled(const ir::OpDef& op, const Tensor& a, const Operand& b, const
     check_not_bool(b.dtype());
   }
   if (dtype == kBool) {
-    return b.is_tensor() ? a | (b.tensor() & alpha.toBool())
-                         : a | (b.scalar().toBool() && alpha.toBool());
+    return b.is_tensor() ? formula::bitwise_or(a, b.tensor() & alpha.toBool())
+                         : formula::bitwise_or(a, b.scalar().toBool() && alpha.toBool());
   }
   const ScalarType wide = ir::wide(dtype);
   if (b.is_tensor())
@@ -52,11 +52,22 @@ Tensor add_scaled(const ir::OpDef& op, const Tensor& self, const Tensor& a, cons
   return pointwise(ops::add, wide, {self, term}).to(dtype);
 }
 
-Tensor divide(const Tensor& a, const Operand& b, std::optional<std::string_view> rounding_mode) {
+Tensor quotient(const Tensor& a, const Operand& b, std::optional<std::string_view> rounding_mode) {
   if (!rounding_mode) return formula::div(a, b);
   if (*rounding_mode == "floor") return formula::floor_divide(a, b);
   if (*rounding_mode == "trunc") return formula::trunc_divide(a, b);
   fail(call_name(), "the rounding mode must be 'floor' or 'trunc', but is '{}'", *rounding_mode);
+}
+
+Tensor power_in_f64(const Operand& base, const Operand& exponent) {
+  const Aligned operands(kFloat64, {base, exponent});
+  return formula::pow(operands[0], operands[1]);
+}
+
+void check_f64(const Tensor& target) {
+  if (target.dtype() != kFloat64) {
+    fail(call_name(), "the result is f64, and cannot be stored in {}", describe(target));
+  }
 }
 
 template <typename Bound>
@@ -112,14 +123,66 @@ Tensor sub(const Tensor& self, const Scalar& other, const Scalar& alpha) {
   return with_scaled(ops::sub, self, other, alpha);
 }
 
+Tensor rsub(const Tensor& self, const Tensor& other, const Scalar& alpha) {
+  TARRY_CALL("rsub");
+  return with_scaled(ops::sub, other, self, alpha);
+}
+
+Tensor rsub(const Tensor& self, const Scalar& other, const Scalar& alpha) {
+  TARRY_CALL("rsub");
+  return with_scaled(ops::sub, other, self, alpha);
+}
+
 Tensor div(const Tensor& self, const Tensor& other, std::optional<std::string_view> rounding_mode) {
   TARRY_CALL("div");
-  return divide(self, other, rounding_mode);
+  return quotient(self, other, rounding_mode);
 }
 
 Tensor div(const Tensor& self, const Scalar& other, std::optional<std::string_view> rounding_mode) {
   TARRY_CALL("div");
-  return divide(self, other, rounding_mode);
+  return quotient(self, other, rounding_mode);
+}
+
+Tensor float_power(const Tensor& self, const Tensor& exponent) {
+  TARRY_CALL("float_power");
+  return power_in_f64(self, exponent);
+}
+
+Tensor float_power(const Tensor& self, const Scalar& exponent) {
+  TARRY_CALL("float_power");
+  return power_in_f64(self, exponent);
+}
+
+Tensor float_power(const Scalar& self, const Tensor& exponent) {
+  TARRY_CALL("float_power");
+  return power_in_f64(self, exponent);
+}
+
+Tensor& Tensor::float_power_(const Tensor& exponent) const {
+  TARRY_CALL("float_power_");
+  check_f64(*this);
+  return pow_(exponent);
+}
+
+Tensor& Tensor::float_power_(const Scalar& exponent) const {
+  TARRY_CALL("float_power_");
+  check_f64(*this);
+  return pow_(exponent);
+}
+
+ScalarType result_type(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("result_type");
+  return core::result_type({self, other});
+}
+
+ScalarType result_type(const Tensor& self, const Scalar& other) {
+  TARRY_CALL("result_type");
+  return core::result_type({self, other});
+}
+
+ScalarType result_type(const Scalar& self, const Tensor& other) {
+  TARRY_CALL("result_type");
+  return core::result_type({self, other});
 }
 
 Tensor addcmul(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& value) {

@@ -1,10 +1,9 @@
+#include <tarry/factories.h>
 #include <tarry/pointwise.h>
 #include <tarry/reductions.h>
 
-#include <cmath>
-
-#include "core/autograd/gradient.h"
-#include "core/ops/compose.h"
+#include "core/autograd/history.h"
+#include "core/ops/axes.h"
 
 namespace tarry {
 
@@ -13,44 +12,8 @@ namespace ops = ir::ops;
 
 namespace {
 
-// The dimensions that a call reduces, for tensors of one shape.
-class Axes {
- public:
-  Axes(const Tensor& self, IntArrayRef dims, bool keepdim)
-      : sizes_(self.sizes()), dims_(wrap_dims(dims, self.dim())), keepdim_(keepdim) {
-    if (dims.empty() || sizes_.empty()) dims_ = all_dims(sizes_.size());
-    std::sort(dims_.begin(), dims_.end());
-  }
-
-  // How many elements go into each result.
-  int64_t count() const {
-    int64_t count = 1;
-    for (const int64_t dim : dims_) count *= sizes_[dim];
-    return count;
-  }
-
-  const Axes& nonempty() const {
-    if (count() == 0) {
-      fail(call_name(), "needs an element, but dims {} of sizes {} hold none", ir::to_string(dims_),
-           ir::to_string(sizes_));
-    }
-    return *this;
-  }
-
-  Tensor reduce(const ir::OpDef& op, const Tensor& x) const {
-    if (dims_.empty()) return x.clone();
-    Tensor result = dispatch(op, {x}, dims_);
-    return keepdim_ ? reshaped(std::move(result), with_ones_at(sizes_, dims_)) : result;
-  }
-
- private:
-  IntArrayRef sizes_;
-  DimVector dims_;
-  bool keepdim_;
-};
-
-ScalarType accumulation_type(const Tensor& self, std::optional<ScalarType> dtype) {
-  return dtype.value_or(self.is_floating_point() ? self.dtype() : kInt64);
+IntArrayRef as_list(const std::optional<int64_t>& dim) {
+  return dim ? IntArrayRef(*dim) : IntArrayRef();
 }
 
 // A sum or a product. The kernels have no bool arithmetic.
@@ -76,42 +39,16 @@ std::tuple<Tensor, Tensor> extreme_along(const ir::OpDef& op, const Tensor& self
   return {standalone(value.squeeze(dim)), standalone(index.squeeze(dim))};
 }
 
-// x^(1 / p), with gradient zero at zero, where norms and deviations have a kink.
-Tensor root(const Tensor& x, double p) {
-  static constexpr Gradient kGradient = {
-      {kA | kResult, [](Context& c) {
-         const Tensor is_zero = c.a() == 0;
-         const Tensor slope = c.result() / (where(is_zero, 1, c.a()) * c.operand(1).scalar());
-         return where(is_zero, 0, c.grad() * slope);
-       }}};
-  return with_gradient(kGradient, {x, p}, [&] { return x.pow(1 / p); });
-}
-
-Tensor wide_variance(const Tensor& self, IntArrayRef dims, bool unbiased, bool keepdim) {
-  check_real(self.dtype());
-  const Axes axes(self, dims, keepdim);
-  const Tensor x = widened(self);
-  const Tensor squares = axes.reduce(ops::sum, (x - x.mean(dims, /*keepdim=*/true)).square());
-  return squares / std::max<int64_t>(axes.count() - (unbiased ? 1 : 0), 0);
-}
-
-Tensor wide_norm(const Tensor& x, double p, const Axes& axes) {
-  if (p == 0) return axes.reduce(ops::sum, x.sign().abs() + x.isnan());
-  if (p == 1) return axes.reduce(ops::sum, x.abs());
-  if (std::isinf(p)) return axes.nonempty().reduce(p > 0 ? ops::max : ops::min, x.abs());
-  if (p == 2) return root(axes.reduce(ops::sum, x.square()), p);
-  // Below 1, the power's slope at zero is infinite, and must not reach the element.
-  const Tensor size = p < 1 ? where(x == 0, 0, x.abs()) : x.abs();
-  return root(axes.reduce(ops::sum, size.pow(p)), p);
-}
-
 // `all` is the least truth value and `any` the greatest. As in LibTorch, u8 stays u8.
-Tensor truth(bool is_all, const Tensor& self, const Axes& axes) {
+Tensor truth(bool is_all, const Tensor& self, OptionalIntArrayRef dims, bool keepdim) {
+  const ScalarType dtype = self.dtype() == kUInt8 ? kUInt8 : kBool;
   const Tensor bools = self.to(kBool);
+  if (dims && dims->empty()) return bools.to(dtype).clone();
+  const Axes axes(self, dims, keepdim);
   const Tensor result = axes.count() > 0
                             ? axes.reduce(is_all ? ops::min : ops::max, bools)
                             : axes.reduce(is_all ? ops::prod : ops::sum, bools.to(kInt64)) != 0;
-  return result.to(self.dtype() == kUInt8 ? kUInt8 : kBool);
+  return result.to(dtype);
 }
 
 }  // namespace
@@ -121,7 +58,8 @@ Tensor sum(const Tensor& self, std::optional<ScalarType> dtype) {
   return sum(self, {}, false, dtype);
 }
 
-Tensor sum(const Tensor& self, IntArrayRef dims, bool keepdim, std::optional<ScalarType> dtype) {
+Tensor sum(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
+           std::optional<ScalarType> dtype) {
   TARRY_CALL("sum");
   return accumulate(ops::sum, self, {self, dims, keepdim}, dtype);
 }
@@ -141,7 +79,8 @@ Tensor mean(const Tensor& self, std::optional<ScalarType> dtype) {
   return mean(self, {}, false, dtype);
 }
 
-Tensor mean(const Tensor& self, IntArrayRef dims, bool keepdim, std::optional<ScalarType> dtype) {
+Tensor mean(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
+            std::optional<ScalarType> dtype) {
   TARRY_CALL("mean");
   const ScalarType result = dtype.value_or(self.dtype());
   check_real(result);
@@ -149,12 +88,55 @@ Tensor mean(const Tensor& self, IntArrayRef dims, bool keepdim, std::optional<Sc
   return (axes.reduce(ops::sum, self.to(ir::wide(result))) / axes.count()).to(result);
 }
 
-Tensor cumsum(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype) {
-  TARRY_CALL("cumsum");
-  dim = wrap_dim(dim, self.dim());
-  const Tensor x = self.to(accumulation_type(self, dtype));
-  check_not_bool(x.dtype());
-  return x.dim() == 0 ? x.clone() : dispatch(ops::cumsum, {x}, dim);
+Tensor nansum(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
+              std::optional<ScalarType> dtype) {
+  TARRY_CALL("nansum");
+  return sum(self.masked_fill(self.isnan(), 0), dims, keepdim, dtype);
+}
+
+Tensor nanmean(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
+               std::optional<ScalarType> dtype) {
+  TARRY_CALL("nanmean");
+  const ScalarType result = dtype.value_or(self.dtype());
+  check_real(self.dtype());
+  check_real(result);
+  const Tensor count = sum(~self.isnan(), dims, keepdim);
+  return (nansum(self, dims, keepdim, ir::wide(result)) / count).to(result);
+}
+
+// The shift by the greatest element keeps the sum finite, and cancels in the result.
+Tensor logsumexp(const Tensor& self, IntArrayRef dims, bool keepdim) {
+  TARRY_CALL("logsumexp");
+  const ScalarType dtype = real_type(self.dtype());
+  const Tensor x = self.to(ir::wide(dtype));
+  const Axes axes(x, dims, keepdim);
+  if (axes.count() == 0) return axes.reduce(ops::sum, x).log().to(dtype);
+  const Tensor shift = x.detach().amax(dims, /*keepdim=*/true).nan_to_num(0, 0, 0);
+  const Tensor total = axes.reduce(ops::sum, (x - shift).exp());
+  return (total.log() + shift.view(total.sizes())).to(dtype);
+}
+
+Tensor count_nonzero(const Tensor& self, std::optional<int64_t> dim) {
+  TARRY_CALL("count_nonzero");
+  return count_nonzero(self, as_list(dim));
+}
+
+Tensor count_nonzero(const Tensor& self, IntArrayRef dims) {
+  TARRY_CALL("count_nonzero");
+  return sum(self != 0, dims);
+}
+
+Tensor count_nonzero(const Tensor& self, int64_t dim) {
+  TARRY_CALL("count_nonzero");
+  return sum(self != 0, dim);
+}
+
+Tensor trace(const Tensor& self) {
+  TARRY_CALL("trace");
+  if (self.dim() != 2) fail(call_name(), "needs a matrix, but got {}", describe(self));
+  const int64_t length = std::min(self.size(0), self.size(1));
+  const Tensor columns = arange(length, beside(self, kInt64)).unsqueeze(1);
+  return self.narrow(0, 0, length).gather(1, columns).sum();
 }
 
 Tensor amax(const Tensor& self, IntArrayRef dims, bool keepdim) {
@@ -165,6 +147,11 @@ Tensor amax(const Tensor& self, IntArrayRef dims, bool keepdim) {
 Tensor amin(const Tensor& self, IntArrayRef dims, bool keepdim) {
   TARRY_CALL("amin");
   return Axes(self, dims, keepdim).nonempty().reduce(ops::min, self);
+}
+
+std::tuple<Tensor, Tensor> aminmax(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  TARRY_CALL("aminmax");
+  return {amin(self, as_list(dim), keepdim), amax(self, as_list(dim), keepdim)};
 }
 
 Tensor max(const Tensor& self) {
@@ -209,65 +196,34 @@ Tensor argmin(const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
   return position(ops::argmin, self, dim, keepdim);
 }
 
-Tensor var(const Tensor& self, bool unbiased) {
-  TARRY_CALL("var");
-  return var(self, {}, unbiased);
-}
-
-Tensor var(const Tensor& self, int dim) {
-  TARRY_CALL("var");
-  return var(self, dim, true);
-}
-
-Tensor var(const Tensor& self, IntArrayRef dims, bool unbiased, bool keepdim) {
-  TARRY_CALL("var");
-  return wide_variance(self, dims, unbiased, keepdim).to(self.dtype());
-}
-
-Tensor std(const Tensor& self, bool unbiased) {
-  TARRY_CALL("std");
-  return std(self, {}, unbiased);
-}
-
-Tensor std(const Tensor& self, int dim) {
-  TARRY_CALL("std");
-  return std(self, dim, true);
-}
-
-Tensor std(const Tensor& self, IntArrayRef dims, bool unbiased, bool keepdim) {
-  TARRY_CALL("std");
-  return root(wide_variance(self, dims, unbiased, keepdim), 2).to(self.dtype());
-}
-
-Tensor norm(const Tensor& self, const Scalar& p) {
-  TARRY_CALL("norm");
-  return norm(self, p, {});
-}
-
-Tensor norm(const Tensor& self, const std::optional<Scalar>& p, IntArrayRef dims, bool keepdim) {
-  TARRY_CALL("norm");
-  check_real(self.dtype());
-  return wide_norm(widened(self), p.value_or(2).toDouble(), {self, dims, keepdim}).to(self.dtype());
-}
-
 Tensor all(const Tensor& self) {
   TARRY_CALL("all");
-  return truth(/*is_all=*/true, self, {self, {}, false});
+  return truth(/*is_all=*/true, self, {}, false);
 }
 
 Tensor all(const Tensor& self, int64_t dim, bool keepdim) {
   TARRY_CALL("all");
-  return truth(/*is_all=*/true, self, {self, dim, keepdim});
+  return truth(/*is_all=*/true, self, dim, keepdim);
+}
+
+Tensor all(const Tensor& self, OptionalIntArrayRef dims, bool keepdim) {
+  TARRY_CALL("all");
+  return truth(/*is_all=*/true, self, dims, keepdim);
 }
 
 Tensor any(const Tensor& self) {
   TARRY_CALL("any");
-  return truth(/*is_all=*/false, self, {self, {}, false});
+  return truth(/*is_all=*/false, self, {}, false);
 }
 
 Tensor any(const Tensor& self, int64_t dim, bool keepdim) {
   TARRY_CALL("any");
-  return truth(/*is_all=*/false, self, {self, dim, keepdim});
+  return truth(/*is_all=*/false, self, dim, keepdim);
+}
+
+Tensor any(const Tensor& self, OptionalIntArrayRef dims, bool keepdim) {
+  TARRY_CALL("any");
+  return truth(/*is_all=*/false, self, dims, keepdim);
 }
 
 bool equal(const Tensor& self, const Tensor& other) {
@@ -279,6 +235,11 @@ bool equal(const Tensor& self, const Tensor& other) {
 bool allclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
   TARRY_CALL("allclose");
   return isclose(self, other, rtol, atol, equal_nan).all().item<bool>();
+}
+
+bool is_nonzero(const Tensor& self) {
+  TARRY_CALL("is_nonzero");
+  return self.item<bool>();
 }
 
 }  // namespace tarry

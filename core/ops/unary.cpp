@@ -1,12 +1,11 @@
 // Pointwise ops of one tensor, activations included.
 #include <tarry/pointwise.h>
 
-#include <limits>
+#include <cmath>
 #include <numbers>
 
-#include "core/autograd/gradient.h"
-#include "core/ops/compose.h"
 #include "core/ops/formulas.h"
+#include "core/ops/smooth.h"
 
 namespace tarry {
 
@@ -14,8 +13,6 @@ using namespace core;
 namespace ops = ir::ops;
 
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Tensor on_numbers(const ir::OpDef& op, const Tensor& x) {
   check_not_bool(x.dtype());
@@ -29,21 +26,6 @@ Tensor on_reals(const ir::OpDef& op, const Tensor& x) {
 Tensor rounded(const ir::OpDef& op, const Tensor& x) {
   check_not_bool(x.dtype());
   return x.is_floating_point() ? dispatch(op, {x}) : x.clone();
-}
-
-// A real function with its derivative, which is given in terms of the input or of the result.
-// So the backward pass needs that one tensor, and none of the intermediate ones.
-using RealFunction = Tensor (*)(const Tensor&);
-
-template <RealFunction kFunction, Reads kSaved, RealFunction kSlope>
-Tensor smooth(const Tensor& input) {
-  static constexpr Gradient kGradient = {{kSaved, [](Context& c) {
-                                            const Tensor& saved = kSaved == kA ? c.a() : c.result();
-                                            const Tensor slope = kSlope(widened(saved));
-                                            return (widened(c.grad()) * slope).to(c.dtype(0));
-                                          }}};
-  const Tensor x = input.to(real_type(input.dtype()));
-  return with_gradient(kGradient, {x}, [&] { return kFunction(widened(x)).to(x.dtype()); });
 }
 
 Tensor inverse_root(const Tensor& x) { return 1 / x.sqrt(); }
@@ -78,6 +60,15 @@ Tensor approximate_gelu_slope(const Tensor& x) {
   return (t + 1 + x * (1 - t.square()) * (x.square() * (3 * kCubic) + kLinear)) * 0.5;
 }
 
+double greatest_finite(ScalarType real) {
+  switch (real) {
+    case kFloat16: return 65504;
+    case kBFloat16: return 0x1.fep127;
+    case kFloat32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
+
 constexpr Gradient kReluGradient = {
     {kResult, [](Context& c) { return where(c.result() <= 0, 0, c.grad()); }}};
 
@@ -90,6 +81,21 @@ Tensor formula::floor(const Tensor& x) { return rounded(ops::floor, x); }
 Tensor formula::ceil(const Tensor& x) { return rounded(ops::ceil, x); }
 Tensor formula::round(const Tensor& x) { return rounded(ops::round, x); }
 Tensor formula::trunc(const Tensor& x) { return rounded(ops::trunc, x); }
+Tensor formula::frac(const Tensor& x) {
+  check_real(x.dtype());
+  return x - x.detach().trunc();
+}
+
+Tensor round(const Tensor& self, int64_t decimals) {
+  TARRY_CALL("round");
+  if (decimals == 0) return self.round();
+  check_real(self.dtype());
+  // Only the positive powers of ten are exact.
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  const Tensor x = widened(self);
+  return (decimals > 0 ? (x * scale).round() / scale : (x / scale).round() * scale)
+      .to(self.dtype());
+}
 
 Tensor formula::sqrt(const Tensor& x) { return on_reals(ops::sqrt, x); }
 Tensor formula::exp(const Tensor& x) { return on_reals(ops::exp, x); }
@@ -100,6 +106,7 @@ Tensor formula::sin(const Tensor& x) { return on_reals(ops::sin, x); }
 Tensor formula::cos(const Tensor& x) { return on_reals(ops::cos, x); }
 Tensor formula::tanh(const Tensor& x) { return on_reals(ops::tanh, x); }
 Tensor formula::erf(const Tensor& x) { return on_reals(ops::erf, x); }
+Tensor formula::erfc(const Tensor& x) { return on_reals(ops::erfc, x); }
 
 Tensor formula::square(const Tensor& x) { return x.pow(2); }
 Tensor formula::reciprocal(const Tensor& x) { return 1 / x; }
@@ -143,6 +150,24 @@ Tensor formula::isinf(const Tensor& x) {
 
 Tensor formula::isfinite(const Tensor& x) {
   return x.is_floating_point() ? x.detach().abs() < kInfinity : x.eq(x);
+}
+
+Tensor formula::isposinf(const Tensor& x) { return x == kInfinity; }
+Tensor formula::isneginf(const Tensor& x) { return x == -kInfinity; }
+
+// Only a division tells the two zeros apart, and nothing shows the sign of a NaN.
+Tensor formula::signbit(const Tensor& x) {
+  return x.is_floating_point() ? (x < 0) | (1 / x.detach() < 0) : x < 0;
+}
+
+Tensor nan_to_num(const Tensor& self, std::optional<double> nan, std::optional<double> posinf,
+                  std::optional<double> neginf) {
+  TARRY_CALL("nan_to_num");
+  if (!self.is_floating_point()) return self.clone();
+  const double greatest = greatest_finite(self.dtype());
+  const Tensor bounded = where(self.isposinf(), posinf.value_or(greatest),
+                               where(self.isneginf(), neginf.value_or(-greatest), self));
+  return where(self.isnan(), nan.value_or(0), bounded);
 }
 
 }  // namespace tarry

@@ -6,9 +6,9 @@
 
 #include "tests/support/ranks.h"
 
-namespace tarry {
+namespace dist = tarry::distributed;
 
-namespace dist = distributed;
+namespace tarry {
 using dist::ReduceOp;
 using Values = std::vector<double>;
 

@@ -14,12 +14,14 @@
 #include <tarry/execution.h>
 #include <tarry/expanding_array.h>
 #include <tarry/factories.h>
+#include <tarry/foreach.h>
 #include <tarry/function.h>
 #include <tarry/gather.h>
 #include <tarry/ivalue.h>
 #include <tarry/layers.h>
 #include <tarry/nn.h>
 #include <tarry/optim.h>
+#include <tarry/out.h>
 #include <tarry/pointwise.h>
 #include <tarry/print.h>
 #include <tarry/products.h>
@@ -28,6 +30,7 @@
 #include <tarry/serialize.h>
 #include <tarry/shape.h>
 #include <tarry/small_vector.h>
+#include <tarry/special.h>
 #include <tarry/sync_guard.h>
 #include <tarry/tensor.h>
 #include <tarry/threads.h>

@@ -15,6 +15,7 @@
 
 #include <tarry/accessor.h>
 #include <tarry/op_families.h>
+#include <tarry/optional_array_ref.h>
 #include <tarry/scalar.h>
 #include <tarry/tensor_options.h>
 

@@ -26,7 +26,41 @@ void check_parameters(const std::vector<Tensor>& parameters,
   }
 }
 
+[[noreturn]] void fail_to_find(const std::type_info& type, std::string_view function) {
+  fail(core::call_name(), "{} has to override {}() for this", type_name(type), function);
+}
+
+template <typename Groups>
+auto& first_of(Groups& groups) {
+  if (groups.empty()) fail("Optimizer", "it has no group of parameters");
+  return groups.front();
+}
+
 }  // namespace
+
+double OptimizerOptions::get_lr() const { fail_to_find(typeid(*this), "get_lr"); }
+
+void OptimizerOptions::set_lr(double /*lr*/) { fail_to_find(typeid(*this), "set_lr"); }
+
+void OptimizerOptions::serialize(serialize::InputArchive& /*archive*/) {
+  fail_to_find(typeid(*this), "serialize");
+}
+
+void OptimizerOptions::serialize(serialize::OutputArchive& /*archive*/) const {
+  fail_to_find(typeid(*this), "serialize");
+}
+
+std::unique_ptr<OptimizerParamState> OptimizerParamState::clone() const {
+  fail_to_find(typeid(*this), "clone");
+}
+
+void OptimizerParamState::serialize(serialize::InputArchive& /*archive*/) {
+  fail_to_find(typeid(*this), "serialize");
+}
+
+void OptimizerParamState::serialize(serialize::OutputArchive& /*archive*/) const {
+  fail_to_find(typeid(*this), "serialize");
+}
 
 OptimizerOptions& OptimizerParamGroup::required_options() const {
   if (!has_options()) fail("OptimizerParamGroup", "it has no options until an optimizer takes it");
@@ -55,6 +89,24 @@ void Optimizer::add_param_group(const OptimizerParamGroup& param_group) {
   options->inherit(base);
   options->check();
   param_groups_.emplace_back(nn::distinct(param_group.params()), std::move(options));
+}
+
+std::vector<Tensor>& Optimizer::parameters() { return first_of(param_groups_).params(); }
+
+const std::vector<Tensor>& Optimizer::parameters() const {
+  return first_of(param_groups_).params();
+}
+
+void Optimizer::add_parameters(const std::vector<Tensor>& parameters) {
+  TARRY_CALL("add_parameters");
+  check_parameters(parameters, param_groups_);
+  for (const Tensor& parameter : nn::distinct(parameters)) this->parameters().push_back(parameter);
+}
+
+size_t Optimizer::size() const {
+  size_t count = 0;
+  for (const OptimizerParamGroup& group : param_groups_) count += group.params().size();
+  return count;
 }
 
 void Optimizer::zero_grad(bool set_to_none) {

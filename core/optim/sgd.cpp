@@ -2,15 +2,18 @@
 
 #include <tarry/pointwise.h>
 
+#include "core/optim/fields.h"
 #include "core/optim/step.h"
 
 namespace tarry::optim {
 namespace {
 
+constexpr std::tuple kOptions{FIELD(lr), FIELD(momentum), FIELD(dampening), FIELD(weight_decay),
+                              FIELD(nesterov)};
+constexpr std::tuple kState{FIELD(momentum_buffer)};
+
 void update(const Tensor& parameter, SGDParamState& state, const SGDOptions& options) {
-  Tensor direction = parameter.grad();
-  // Multiplying by zero would turn an infinite parameter, such as a mask, into NaN.
-  if (options.weight_decay() != 0) direction = direction + parameter * options.weight_decay();
+  Tensor direction = grad_with_decay(parameter, options.weight_decay());
   if (options.momentum() != 0) {
     Tensor& velocity = state.momentum_buffer();
     if (velocity.defined()) {
@@ -27,6 +30,11 @@ void update(const Tensor& parameter, SGDParamState& state, const SGDOptions& opt
 
 }  // namespace
 
+// The rate that counts as unset is Python's default, as in LibTorch.
+DEFINE_OPTIONS(SGDOptions, kOptions, SGDOptions(1e-3))
+DEFINE_STATE(SGDParamState, kState)
+DEFINE_SAVE_AND_LOAD(SGD)
+
 void SGDOptions::check() const {
   check_not_negative("lr", lr());
   check_not_negative("momentum", momentum());
@@ -35,16 +43,6 @@ void SGDOptions::check() const {
     fail(core::call_name(), "nesterov needs momentum and no dampening, but they are {} and {}",
          momentum(), dampening());
   }
-}
-
-void SGDOptions::inherit(const OptimizerOptions& defaults) {
-  const auto& from = static_cast<const SGDOptions&>(defaults);
-  const SGDOptions unset(1e-3);  // Python's default, which LibTorch compares with.
-  if (lr() == unset.lr()) lr(from.lr());
-  if (momentum() == unset.momentum()) momentum(from.momentum());
-  if (dampening() == unset.dampening()) dampening(from.dampening());
-  if (weight_decay() == unset.weight_decay()) weight_decay(from.weight_decay());
-  if (nesterov() == unset.nesterov()) nesterov(from.nesterov());
 }
 
 Tensor SGD::step(LossClosure closure) {

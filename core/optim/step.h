@@ -3,7 +3,9 @@
 
 #include <tarry/autograd.h>
 #include <tarry/execution.h>
+#include <tarry/factories.h>
 #include <tarry/optim/optimizer.h>
+#include <tarry/pointwise.h>
 
 #include "core/record/call.h"
 #include "ir/fail.h"
@@ -22,19 +24,43 @@ inline const Tensor& follow(const Tensor& parameter, Tensor& state) {
   return state;
 }
 
+inline const Tensor& or_zeros(const Tensor& parameter, Tensor& state) {
+  if (!state.defined()) state = zeros_like(parameter);
+  return follow(parameter, state);
+}
+
+inline Tensor grad_with_decay(const Tensor& parameter, double weight_decay) {
+  // Multiplying by zero would turn an infinite parameter, such as a mask, into NaN.
+  return weight_decay == 0 ? parameter.grad() : parameter.grad() + parameter * weight_decay;
+}
+
+template <typename Options>
+const Options& options_of(const OptimizerParamGroup& group) {
+  const auto* options = dynamic_cast<const Options*>(&group.options());
+  if (options == nullptr) fail(core::call_name(), "a group has another optimizer's options");
+  return *options;
+}
+
+// Makes it on first use.
+template <typename State>
+State& state_of(Optimizer& optimizer, const Tensor& parameter) {
+  auto& entry = optimizer.state()[parameter.unsafeGetTensorImpl()];
+  if (entry == nullptr) entry = std::make_unique<State>();
+  auto* state = dynamic_cast<State*>(entry.get());
+  if (state == nullptr) fail(core::call_name(), "a parameter has another optimizer's state");
+  return *state;
+}
+
 // Calls update(parameter, state, options) for each parameter that has a gradient, and flushes.
 // By then its temporaries are gone, so the compiler may fuse each update into one kernel.
 template <typename State, typename Options>
 void update_all(Optimizer& optimizer, void (*update)(const Tensor&, State&, const Options&)) {
   const NoGradGuard no_grad;
   for (const OptimizerParamGroup& group : optimizer.param_groups()) {
-    const auto* options = dynamic_cast<const Options*>(&group.options());
-    if (options == nullptr) fail(core::call_name(), "a group has another optimizer's options");
+    const auto& options = options_of<Options>(group);
     for (const Tensor& parameter : group.params()) {
       if (!parameter.grad().defined()) continue;
-      auto& state = optimizer.state()[parameter.unsafeGetTensorImpl()];
-      if (state == nullptr) state = std::make_unique<State>();
-      update(parameter, static_cast<State&>(*state), *options);
+      update(parameter, state_of<State>(optimizer, parameter), options);
     }
   }
   flush();

@@ -16,6 +16,7 @@ struct AdamWOptions : OptimizerCloneableOptions<AdamWOptions> {
   AdamWOptions(double lr = 1e-3) : lr_(lr) {}
   void inherit(const OptimizerOptions& defaults) override;
   void check() const override;
+  TARRY_OPTIM_FIELDS(AdamWOptions)
 
   TARRY_ARG(double, lr);
   TARRY_ARG(betas_t, betas) = {0.9, 0.999};
@@ -25,7 +26,10 @@ struct AdamWOptions : OptimizerCloneableOptions<AdamWOptions> {
   TARRY_ARG(bool, amsgrad) = false;
 };
 
-struct AdamWParamState : OptimizerParamState {
+struct AdamWParamState : OptimizerCloneableParamState<AdamWParamState> {
+  void check(const Tensor& parameter, TensorList group) const override;
+  TARRY_OPTIM_FIELDS(AdamWParamState)
+
   TARRY_ARG(int64_t, step) = 0;
   TARRY_ARG(Tensor, exp_avg);
   TARRY_ARG(Tensor, exp_avg_sq);
@@ -41,6 +45,8 @@ class AdamW : public Optimizer {
       : AdamW({OptimizerParamGroup(std::move(params))}, defaults) {}
 
   Tensor step(LossClosure closure = nullptr) override;
+  void save(serialize::OutputArchive& archive) const override;
+  void load(serialize::InputArchive& archive) override;
 };
 
 }  // namespace tarry::optim

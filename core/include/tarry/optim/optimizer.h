@@ -13,14 +13,30 @@
 #include <tarry/arg.h>
 #include <tarry/tensor.h>
 
+namespace tarry::serialize {
+class InputArchive;
+class OutputArchive;
+}  // namespace tarry::serialize
+
+// The members that the built-in options and states derive from a list of their fields.
+#define TARRY_OPTIM_FIELDS(Type)                                             \
+  void serialize(::tarry::serialize::InputArchive& archive) override;        \
+  void serialize(::tarry::serialize::OutputArchive& archive) const override; \
+  bool operator==(const Type& other) const;                                  \
+  bool operator!=(const Type& other) const { return !(*this == other); }
+
 namespace tarry::optim {
 
+// Options of your own need get_lr() and set_lr() only for a scheduler, and serialize() only for an
+// archive. Those here throw.
 class OptimizerOptions {
  public:
   virtual ~OptimizerOptions() = default;
   virtual std::unique_ptr<OptimizerOptions> clone() const = 0;
-  virtual double get_lr() const = 0;
-  virtual void set_lr(double lr) = 0;
+  virtual double get_lr() const;
+  virtual void set_lr(double lr);
+  virtual void serialize(serialize::InputArchive& archive);
+  virtual void serialize(serialize::OutputArchive& archive) const;
 
   // An optimizer calls these on each group that it is given.
   // As in LibTorch, a field that still has its initial value takes the one in `defaults`. To keep
@@ -30,23 +46,63 @@ class OptimizerOptions {
   virtual void check() const {}
 };
 
-// The base of an options struct that has TARRY_ARG(double, lr).
+// What an optimizer remembers about one parameter.
+class OptimizerParamState {
+ public:
+  virtual ~OptimizerParamState() = default;
+  // These throw unless they are overridden.
+  virtual std::unique_ptr<OptimizerParamState> clone() const;
+  virtual void serialize(serialize::InputArchive& archive);
+  virtual void serialize(serialize::OutputArchive& archive) const;
+
+  // Throws if what has been loaded cannot be the state of a parameter in this group.
+  virtual void check(const Tensor& /*parameter*/, TensorList /*group*/) const {}
+};
+
+namespace detail {
+
+template <typename Options, typename = void>
+inline constexpr bool kHasLr = false;
+template <typename Options>
+inline constexpr bool kHasLr<Options, std::void_t<decltype(std::declval<Options&>().lr(1.0))>> =
+    true;
+
+}  // namespace detail
+
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): they are public in LibTorch.
+
+// It has get_lr() and set_lr() too if Derived has TARRY_ARG(double, lr).
 template <typename Derived>
-// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is public in LibTorch.
 class OptimizerCloneableOptions : public OptimizerOptions {
  public:
   std::unique_ptr<OptimizerOptions> clone() const override {
     return std::make_unique<Derived>(static_cast<const Derived&>(*this));
   }
-  double get_lr() const override { return static_cast<const Derived&>(*this).lr(); }
-  void set_lr(double lr) override { static_cast<Derived&>(*this).lr(lr); }
+  double get_lr() const override {
+    if constexpr (detail::kHasLr<Derived>) {
+      return static_cast<const Derived&>(*this).lr();
+    } else {
+      return OptimizerOptions::get_lr();
+    }
+  }
+  void set_lr(double lr) override {
+    if constexpr (detail::kHasLr<Derived>) {
+      static_cast<Derived&>(*this).lr(lr);
+    } else {
+      OptimizerOptions::set_lr(lr);
+    }
+  }
 };
 
-// What an optimizer remembers about one parameter.
-class OptimizerParamState {
+template <typename Derived>
+class OptimizerCloneableParamState : public OptimizerParamState {
  public:
-  virtual ~OptimizerParamState() = default;
+  std::unique_ptr<OptimizerParamState> clone() const override {
+    return std::make_unique<Derived>(static_cast<const Derived&>(*this));
+  }
 };
+
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 class OptimizerParamGroup {
  public:
@@ -80,6 +136,8 @@ class Optimizer {
 
   Optimizer(const std::vector<OptimizerParamGroup>& param_groups,
             std::unique_ptr<OptimizerOptions> defaults);
+  Optimizer(std::vector<Tensor> parameters, std::unique_ptr<OptimizerOptions> defaults)
+      : Optimizer({OptimizerParamGroup(std::move(parameters))}, std::move(defaults)) {}
   Optimizer(Optimizer&&) = default;
   Optimizer& operator=(Optimizer&&) = default;
   virtual ~Optimizer() = default;
@@ -98,10 +156,42 @@ class Optimizer {
   State& state() { return state_; }
   const State& state() const { return state_; }
 
+  // The first group's parameters, and the number in all groups.
+  std::vector<Tensor>& parameters();
+  const std::vector<Tensor>& parameters() const;
+  void add_parameters(const std::vector<Tensor>& parameters);
+  size_t size() const;
+
+  // The groups' options and the parameters' states, which go by their places in the groups. An
+  // archive that does not fit throws, and leaves the optimizer as it was. An optimizer of your own
+  // keeps nothing unless it overrides these, which it may do with serialize() below.
+  virtual void save(serialize::OutputArchive& /*archive*/) const {}
+  virtual void load(serialize::InputArchive& /*archive*/) {}
+
  protected:
   std::vector<OptimizerParamGroup> param_groups_;
   State state_;
   std::unique_ptr<OptimizerOptions> defaults_;
 };
+
+serialize::OutputArchive& operator<<(serialize::OutputArchive& archive, const Optimizer& optimizer);
+serialize::InputArchive& operator>>(serialize::InputArchive& archive, Optimizer& optimizer);
+
+namespace detail {
+
+void save(serialize::OutputArchive& archive, const Optimizer& optimizer);
+void load(serialize::InputArchive& archive, Optimizer& optimizer, const OptimizerParamState& blank);
+
+}  // namespace detail
+
+template <typename ParamState, typename Options>
+void serialize(serialize::OutputArchive& archive, const Optimizer& optimizer) {
+  detail::save(archive, optimizer);
+}
+
+template <typename ParamState, typename Options>
+void serialize(serialize::InputArchive& archive, Optimizer& optimizer) {
+  detail::load(archive, optimizer, ParamState());
+}
 
 }  // namespace tarry::optim

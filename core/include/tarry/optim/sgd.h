@@ -12,6 +12,7 @@ struct SGDOptions : OptimizerCloneableOptions<SGDOptions> {
   SGDOptions(double lr) : lr_(lr) {}
   void inherit(const OptimizerOptions& defaults) override;
   void check() const override;
+  TARRY_OPTIM_FIELDS(SGDOptions)
 
   TARRY_ARG(double, lr);
   TARRY_ARG(double, momentum) = 0;
@@ -20,7 +21,10 @@ struct SGDOptions : OptimizerCloneableOptions<SGDOptions> {
   TARRY_ARG(bool, nesterov) = false;
 };
 
-struct SGDParamState : OptimizerParamState {
+struct SGDParamState : OptimizerCloneableParamState<SGDParamState> {
+  void check(const Tensor& parameter, TensorList group) const override;
+  TARRY_OPTIM_FIELDS(SGDParamState)
+
   TARRY_ARG(Tensor, momentum_buffer);
 };
 
@@ -32,6 +36,8 @@ class SGD : public Optimizer {
       : SGD({OptimizerParamGroup(std::move(params))}, defaults) {}
 
   Tensor step(LossClosure closure = nullptr) override;
+  void save(serialize::OutputArchive& archive) const override;
+  void load(serialize::InputArchive& archive) override;
 };
 
 }  // namespace tarry::optim

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/ops/compose.h"
+#include "core/ops/seed.h"
 #include "core/tensor/default_device.h"
 
 namespace tarry {
@@ -85,6 +86,11 @@ Tensor draw_without_replacement(const Tensor& rows, int64_t count) {
 }  // namespace
 
 void manual_seed(uint64_t seed) { generator.restart(seed); }
+
+std::pair<uint64_t, uint64_t> core::fresh_seed() {
+  const auto [seed, offset] = generator.reserve(1);
+  return {seed, offset};
+}
 
 Tensor rand(IntArrayRef size, TensorOptions options) {
   TARRY_FACTORY("rand", options);

@@ -9,6 +9,7 @@
 #include <tarry/capture.h>
 #include <tarry/check.h>
 #include <tarry/cuda.h>
+#include <tarry/data.h>
 #include <tarry/distributed.h>
 #include <tarry/enum.h>
 #include <tarry/execution.h>

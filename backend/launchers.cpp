@@ -131,11 +131,8 @@ Place from_any_launcher() {
   }
   if (const auto place = from_mpich()) return *place;
   if (const auto place = from_torch_variables()) return *place;
-  // Otherwise each rank would train alone, and nothing would show it.
-  if (const int rank = number("RANK", 0, kMaxRanks).value_or(0); rank > 0) {
-    fail("settings", "RANK is {}, but WORLD_SIZE is not set", rank);
-  }
-  return {};
+  // A program may give c10d a size from elsewhere, so only init_process_group() objects to this.
+  return {.rank = number("RANK", 0, kMaxRanks).value_or(0)};
 }
 
 }  // namespace

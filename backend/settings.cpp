@@ -63,6 +63,7 @@ Settings Settings::from_environment() {
   settings.log_level = read_log_level(settings.log_level);
   if (const auto seconds = number("TARRY_TIMEOUT", 0.001, 1e8)) {
     settings.timeout = std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000));
+    settings.has_timeout = true;
   }
   settings.threads = number("TARRY_THREADS", 1, 1024).value_or(usable_cores());
   if (const auto mib = number("TARRY_OVERLAP_MIB", 0, kMaxCount)) {

@@ -35,6 +35,7 @@ struct Settings {
   bool verify = false;                                           // TARRY_VERIFY
   std::string log_level = "warn";                                // TARRY_LOG
   std::chrono::milliseconds timeout = std::chrono::minutes(10);  // TARRY_TIMEOUT
+  bool has_timeout = false;                                      // Whether that is set.
   int threads = 1;                                               // TARRY_THREADS
   int64_t overlap_bytes = int64_t{128} << 20;                    // TARRY_OVERLAP_MIB
   bool tf32 = false;                                             // TARRY_TF32

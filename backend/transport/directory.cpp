@@ -23,13 +23,6 @@ std::string boot_id() {
   return std::ifstream("/proc/sys/kernel/random/boot_id") >> id ? id : "?" + make_secret();
 }
 
-// Machines restored from one snapshot share a boot id, but seldom a name.
-std::string host_name() {
-  char name[HOST_NAME_MAX + 1] = "";
-  gethostname(name, HOST_NAME_MAX);
-  return name;
-}
-
 std::istream& operator>>(std::istream& stream, Listing& listing) {
   return stream >> std::quoted(listing.socket_name) >> std::quoted(listing.endpoint.address) >>
          listing.endpoint.port >> std::quoted(listing.network) >> std::quoted(listing.host);
@@ -38,6 +31,7 @@ std::istream& operator>>(std::istream& stream, Listing& listing) {
 }  // namespace
 
 Listing Listing::here(std::string socket_name, Endpoint endpoint, const std::string& label) {
+  // Machines restored from one snapshot share a boot id, but seldom a name.
   return {std::move(socket_name), std::move(endpoint),
           fmt::format("{}/{}", boot_id(), namespace_id("/proc/self/ns/net")),
           fmt::format("{}/{}/{}/{}", host_name(), namespace_id("/proc/self/ns/user"), geteuid(),

@@ -131,13 +131,19 @@ std::vector<std::string> addresses_of_interface(const std::string& name) {
   return best_first(std::move(addresses));
 }
 
+std::string host_name() {
+  char name[HOST_NAME_MAX + 1] = "";
+  gethostname(name, HOST_NAME_MAX);
+  return name;
+}
+
 bool is_local(const std::string& address) {
   SocketAddress parsed = parse({address});
   const FileDescriptor socket = open_socket(parsed);
   return socket && bind(socket.get(), parsed.get(), parsed.size) == 0;
 }
 
-FileDescriptor listen_tcp(const Endpoint& endpoint) {
+FileDescriptor bind_tcp(const Endpoint& endpoint) {
   const std::string action = "listen on " + to_string(endpoint);
   if (const std::string spelled = canonical(endpoint.address);
       spelled == "0.0.0.0" || spelled == "::") {
@@ -147,7 +153,12 @@ FileDescriptor listen_tcp(const Endpoint& endpoint) {
   FileDescriptor listener = open_socket(address);
   check_call(listener.get(), "job", action);
   check_call(bind(listener.get(), address.get(), address.size), "job", action);
-  check_call(listen(listener.get(), SOMAXCONN), "job", action);
+  return listener;
+}
+
+FileDescriptor listen_tcp(const Endpoint& endpoint) {
+  FileDescriptor listener = bind_tcp(endpoint);
+  check_call(listen(listener.get(), SOMAXCONN), "job", "listen on " + to_string(endpoint));
   return listener;
 }
 

@@ -26,11 +26,14 @@ bool is_loopback(const std::string& address);
 std::vector<std::string> resolve(const std::string& host);
 // Those of a network interface that is up, in that order, less the link-local ones. Maybe none.
 std::vector<std::string> addresses_of_interface(const std::string& name);
+std::string host_name();
 // Whether this host could listen on the address.
 bool is_local(const std::string& address);
 
 // Listens on this one address, which must not be a wildcard. Port 0 asks for any free port.
 FileDescriptor listen_tcp(const Endpoint& endpoint);
+// Holds the port without listening, so that only listen_tcp() can take it.
+FileDescriptor bind_tcp(const Endpoint& endpoint);
 // Empty if nobody is waiting.
 FileDescriptor accept_tcp(const FileDescriptor& listener);
 // Starts to connect. The socket turns writable once that has succeeded or failed, and is empty if

@@ -174,15 +174,14 @@ Stats Engine::stats() {
   return stats;
 }
 
-backend::Job& Engine::job() {
+void Engine::join(const backend::Settings& settings) {
   std::call_once(joined_, [&] {
-    job_ = backend::join_job(settings_);
+    job_ = backend::join_job(settings);
     job_->control().set_witness(itinerary_);
-    if (settings_.world_size > 1) handle_terminate();
+    if (settings.world_size > 1) handle_terminate();
     const Lock held = lock();
     lane(kCPU).options.link = job_->link();
   });
-  return *job_;
 }
 
 void Engine::add_group(int id, const std::vector<int>& ranks) {

@@ -60,8 +60,9 @@ class Engine {
   void flush_own(std::string_view cause);
   void synchronize();
   Stats stats();
-  // Meets the other ranks on the first call.
-  backend::Job& job();
+  // Meets the other ranks, on the first call only. The calls below need that.
+  void join(const backend::Settings& settings);
+  backend::Job& job() { return *job_; }
   void add_group(int id, const std::vector<int>& ranks);
   // Fails the job with "rank 1 " and `words`. This rank is not told of it again at exit.
   void give_up(const std::string& words);

@@ -49,7 +49,7 @@ std::string quote_current_exception() {
 }  // namespace
 
 void Engine::give_up(const std::string& words) {
-  job_->control().fail(fmt::format("[job] rank {} {}", settings_.rank, words));
+  job_->control().fail(fmt::format("[job] rank {} {}", job_->control().rank(), words));
   // The runtime knows of the job only once its first group has been made.
   if (const auto fault = runtime_.job_failure()) runtime_.progress().supersede(*fault);
 }

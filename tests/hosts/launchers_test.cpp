@@ -74,7 +74,6 @@ TEST(Variables, AStraySizeOfOneDoesNotPartTheRanks) {
 }
 
 TEST(Variables, NonsenseIsNamed) {
-  EXPECT_THAT(place_in({{"RANK", "1"}}), HasSubstr("RANK is 1, but WORLD_SIZE is not set"));
   EXPECT_THAT(place_in({{"WORLD_SIZE", "2"}}), HasSubstr("WORLD_SIZE is 2, but RANK is not set"));
   EXPECT_THAT(place_in(srun() + Environment{{"SLURM_PROCID", "8"}}),
               HasSubstr("SLURM_PROCID is \"8\", but must be a number from 0 to 7"));

@@ -22,6 +22,7 @@
 #include <unordered_set>
 
 #include <c10/utilities.h>
+#include <tarry/c10d.h>
 #include <tarry/tarry.h>
 
 // The release of LibTorch whose behaviour these names follow.

@@ -8,6 +8,10 @@
 #include <string>
 #include <vector>
 
+namespace tarry::core {
+struct Groups;
+}
+
 namespace tarry::distributed {
 
 // A small handle. Groups last until the process exits.
@@ -20,13 +24,13 @@ class ProcessGroup {
   int rank() const;
   int size() const;
   bool is_member() const { return rank() >= 0; }
-  // The members' ranks in the world, ascending.
+  // The members' ranks in the world. They ascend, unless c10d made the group.
   const std::vector<int>& ranks() const;
   // Errors and logs name groups by this. The world is 0.
   int id() const { return id_; }
 
  private:
-  friend ProcessGroup new_group(std::vector<int> ranks);
+  friend struct core::Groups;
   explicit ProcessGroup(int id) : id_(id) {}
 
   int id_ = 0;

@@ -1,5 +1,7 @@
 #include "core/autograd/history.h"
 
+#include "backend/self_overlap.h"
+#include "core/ops/positions.h"
 #include "core/record/record.h"
 #include "core/tensor/layout.h"
 #include "ir/fail.h"
@@ -12,15 +14,12 @@ TensorImpl* base_of(const TensorImpl& impl) {
   return impl.base && impl.base->array.storage == impl.array.storage ? impl.base.get() : nullptr;
 }
 
-// Where an array lies, counted from the first element of its base.
+// Where an array lies, counted from element `origin` of its storage.
 struct Window {
-  Window(const Array& array, const Array& base)
-      : sizes(array.sizes), strides(array.strides), offset(array.offset - base.offset) {}
+  Window(const Array& array, int64_t origin)
+      : sizes(array.sizes), strides(array.strides), offset(array.offset - origin) {}
 
-  // Zeros enough to hold it. Its gradient and its views' can be laid out there as their data is.
-  Tensor canvas(const Tensor& gradient) const {
-    return gradient.new_zeros({ir::extent(sizes, strides)});
-  }
+  int64_t end() const { return offset + ir::extent(sizes, strides); }
 
   Tensor on(const Tensor& canvas) const {
     Tensor view = view_of(canvas, {array_of(canvas).storage, sizes, strides, offset});
@@ -37,9 +36,15 @@ struct Window {
 class WindowNode : public Node {
  public:
   WindowNode(std::vector<Edge> inputs, const Array& base, const Array& view)
-      : Node(std::move(inputs)), base_(base, base), view_(view, base) {}
+      : Node(std::move(inputs)),
+        base_(base, std::min(base.offset, view.offset)),
+        view_(view, std::min(base.offset, view.offset)) {}
 
  protected:
+  // Of a canvas, on which the gradients of both can be laid out as their data is. A view made by
+  // as_strided may reach beyond its base.
+  int64_t length() const { return std::max(base_.end(), view_.end()); }
+
   Window base_;
   Window view_;
 };
@@ -59,8 +64,13 @@ class ReadWindow final : public WindowNode {
       gradient = gradient.sum(dim, /*keepdim=*/true);
       distinct.sizes[dim] = 1;
     }
-    const Tensor canvas = base_.canvas(gradient);
-    distinct.on(canvas).copy_(gradient);
+    Tensor canvas;
+    if (backend::may_overlap(distinct.sizes, distinct.strides)) {
+      canvas = added_up(gradient, distinct.strides, distinct.offset, length());
+    } else {
+      canvas = gradient.new_zeros(length());
+      distinct.on(canvas).copy_(gradient);
+    }
     step.results[0] = base_.on(canvas);
   }
 };
@@ -73,7 +83,7 @@ class WriteWindow final : public WindowNode {
   std::string name() const override { return "torch::autograd::CopySlices"; }
 
   void apply(const Step& step) override {
-    const Tensor canvas = base_.canvas(step.gradients[0]);
+    const Tensor canvas = step.gradients[0].new_zeros(length());
     base_.on(canvas).copy_(step.gradients[0]);
     if (step.wanted[1]) step.results[1] = view_.on(canvas).clone();
     if (step.wanted[0]) {
@@ -150,6 +160,16 @@ Tensor view_of(const Tensor& source, Array array, ViewKind kind) {
   impl.counts_writes = parent.counts_writes;
   impl.view_kind = grad_enabled ? kind : ViewKind::kUntracked;
   return view;
+}
+
+void become(const Tensor& target, const Tensor& view) {
+  TensorImpl& impl = impl_of(target);
+  if (is_tracked(target)) {
+    check_tracked_write(impl, base_of(impl) != nullptr ? *impl.base : impl);
+    replace_history(impl, history_of(view));
+  }
+  impl.array = array_of(view);
+  if (impl.counts_writes) ++impl.array.storage->version;
 }
 
 Tensor standalone(Tensor view) {

@@ -48,6 +48,16 @@ Tensor derived_from(const Tensor& source, Tensor result, const Backward& backwar
 // A tensor, as yet with no history, for `array`, which views the storage of `source`.
 Tensor view_of(const Tensor& source, Array array, ViewKind kind = ViewKind::kSingle);
 
+// The same with a history, for `backward` as derived_from takes it.
+template <typename Backward>
+Tensor make_view(const Tensor& source, Array array, const Backward& backward) {
+  return derived_from(source, view_of(source, std::move(array)), backward);
+}
+
+// Gives `target` the layout and the history of `view`, which was just made from it. This counts as
+// a write.
+void become(const Tensor& target, const Tensor& view);
+
 // Makes a view of a temporary into a tensor in its own right, which is cheaper to write to.
 Tensor standalone(Tensor view);
 

@@ -152,7 +152,10 @@ TensorOptions completed_from(const Tensor& model, TensorOptions options) {
 Tensor make_like(const Tensor& model, TensorOptions options,
                  const std::function<Tensor(IntArrayRef, TensorOptions)>& factory) {
   options = completed_from(model, options);
-  const DimVector order = memory_order(array_of(model));
+  const MemoryFormat format = options.memory_format_opt().value_or(MemoryFormat::Preserve);
+  const DimVector order = format == MemoryFormat::Preserve ? memory_order(array_of(model))
+                                                           : order_in(format, model.dim());
+  options = options.memory_format(std::nullopt);
   if (order.empty()) return factory(model.sizes(), options);
   const Tensor dense =
       factory(permuted(array_of(model), order).sizes, options.requires_grad(false));

@@ -1,6 +1,7 @@
 #include "core/ops/copy.h"
 
 #include <tarry/factories.h>
+#include <tarry/shape.h>
 
 #include "core/ops/compose.h"
 #include "core/record/record.h"
@@ -38,10 +39,28 @@ Tensor converted_to(const Tensor& source, DeviceType device, ScalarType dtype) {
   return narrows ? moved(source.to(dtype), device) : moved(source, device).to(dtype);
 }
 
+// `self`, with `source` in the place of the view that `part_of` gives.
+template <typename View>
+Tensor with_part(const Tensor& self, const Tensor& source, const View& part_of) {
+  Tensor result = self.clone();
+  const Tensor part = part_of(result);
+  if (part.sizes() != source.sizes()) {
+    fail(call_name(), "{} cannot take the place of {}", describe(source), describe(part));
+  }
+  part.copy_(source);
+  return result;
+}
+
 }  // namespace
 
 Tensor core::dense_copy(const Tensor& source) {
   return same_values(source, snapshot(array_of(source)));
+}
+
+Tensor core::copy_in(MemoryFormat format, const Tensor& source) {
+  if (format == MemoryFormat::Preserve) return source.clone();
+  const DimVector order = order_in(format, source.dim());
+  return same_values(source, permuted(snapshot(permuted(array_of(source), order)), inverse(order)));
 }
 
 Tensor& core::store(const Tensor& target, const Tensor& result) {
@@ -57,39 +76,80 @@ Tensor clone(const Tensor& self) {
   return same_values(self, array_of(frozen(self)));
 }
 
+Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format) {
+  TARRY_CALL("clone");
+  return copy_in(memory_format.value_or(MemoryFormat::Preserve), self);
+}
+
+Tensor narrow_copy(const Tensor& self, int64_t dim, int64_t start, int64_t length) {
+  TARRY_CALL("narrow_copy");
+  return dense_copy(self.narrow(dim, start, length));
+}
+
+Tensor select_scatter(const Tensor& self, const Tensor& source, int64_t dim, int64_t index) {
+  TARRY_CALL("select_scatter");
+  return with_part(self, source, [&](const Tensor& all) { return all.select(dim, index); });
+}
+
+Tensor slice_scatter(const Tensor& self, const Tensor& source, int64_t dim,
+                     std::optional<int64_t> start, std::optional<int64_t> end, int64_t step) {
+  TARRY_CALL("slice_scatter");
+  return with_part(self, source,
+                   [&](const Tensor& all) { return all.slice(dim, start, end, step); });
+}
+
 Tensor detach(const Tensor& self) {
   TARRY_CALL("detach");
   return make_tensor(array_of(self));
 }
 
-Tensor Tensor::contiguous() const {
+Tensor Tensor::contiguous(MemoryFormat memory_format) const {
   TARRY_CALL("contiguous");
-  return is_contiguous() ? *this : dense_copy(*this);
+  if (is_contiguous(memory_format)) return *this;
+  if (memory_format == MemoryFormat::Preserve) {
+    fail(call_name(), "cannot preserve strides {}", ir::to_string(strides()));
+  }
+  return memory_format == MemoryFormat::Contiguous ? dense_copy(*this)
+                                                   : copy_in(memory_format, *this);
 }
 
-Tensor Tensor::to(ScalarType dtype, bool /*non_blocking*/, bool copy) const {
+Tensor Tensor::to(ScalarType dtype, bool /*non_blocking*/, bool copy,
+                  std::optional<MemoryFormat> memory_format) const {
   TARRY_CALL("to");
-  if (dtype == scalar_type()) return copy ? clone() : *this;
-  return dispatch(ir::ops::cast, {*this}, {}, ir::Type{dtype, DimVector(sizes())});
+  const MemoryFormat format = memory_format.value_or(MemoryFormat::Preserve);
+  if (dtype != scalar_type()) {
+    Tensor cast = dispatch(ir::ops::cast, {*this}, {}, ir::Type{dtype, DimVector(sizes())});
+    return format == MemoryFormat::Preserve ? cast : copy_in(format, cast);
+  }
+  const bool keeps_format = format == MemoryFormat::Preserve || format == suggest_memory_format();
+  return keeps_format && !copy ? *this : copy_in(format, *this);
 }
 
-Tensor Tensor::to(TensorOptions options, bool non_blocking, bool copy) const {
+Tensor Tensor::to(TensorOptions options, bool non_blocking, bool copy,
+                  std::optional<MemoryFormat> memory_format) const {
   TARRY_CALL("to");
   if (options.requires_grad()) fail(call_name(), "cannot set requires_grad; use requires_grad_()");
+  if (options.memory_format_opt()) {
+    if (memory_format) fail(call_name(), "the memory format is given twice");
+    memory_format = options.memory_format_opt();
+  }
   options = completed_from(*this, options);
   const DeviceType target = open_device(options.device());
-  if (target == array_of(*this).device()) return to(options.dtype(), non_blocking, copy);
-  return converted_to(*this, target, options.dtype());
+  const ScalarType dtype = options.dtype();
+  if (target == array_of(*this).device()) return to(dtype, non_blocking, copy, memory_format);
+  return converted_to(*this, target, dtype).to(dtype, non_blocking, false, memory_format);
 }
 
-Tensor Tensor::to(Device device, ScalarType dtype, bool non_blocking, bool copy) const {
+Tensor Tensor::to(Device device, ScalarType dtype, bool non_blocking, bool copy,
+                  std::optional<MemoryFormat> memory_format) const {
   TARRY_CALL("to");
-  return to(TensorOptions(device).dtype(dtype), non_blocking, copy);
+  return to(TensorOptions(device).dtype(dtype), non_blocking, copy, memory_format);
 }
 
-Tensor Tensor::to(const Tensor& other, bool non_blocking, bool copy) const {
+Tensor Tensor::to(const Tensor& other, bool non_blocking, bool copy,
+                  std::optional<MemoryFormat> memory_format) const {
   TARRY_CALL("to");
-  return to(other.options(), non_blocking, copy);
+  return to(other.options(), non_blocking, copy, memory_format);
 }
 
 Tensor Tensor::type_as(const Tensor& other) const {
@@ -105,6 +165,12 @@ Tensor Tensor::cpu() const {
 Tensor Tensor::cuda() const {
   TARRY_CALL("cuda");
   return to(kCUDA);
+}
+
+Tensor Tensor::pin_memory() const {
+  TARRY_CALL("pin_memory");
+  if (!is_cpu()) fail(call_name(), "takes a tensor on the CPU, but this is on {}", device().str());
+  return clone();
 }
 
 Tensor& Tensor::copy_(const Tensor& source, bool /*non_blocking*/) const {
@@ -136,6 +202,21 @@ Tensor& Tensor::fill_(const Tensor& value) const {
 Tensor& Tensor::zero_() const {
   TARRY_CALL("zero_");
   return fill_(0);
+}
+
+Tensor& fill_(const Tensor& self, const Scalar& value) {
+  TARRY_CALL("fill_");
+  return self.fill_(value);
+}
+
+Tensor& fill_(const Tensor& self, const Tensor& value) {
+  TARRY_CALL("fill_");
+  return self.fill_(value);
+}
+
+Tensor& zero_(const Tensor& self) {
+  TARRY_CALL("zero_");
+  return self.zero_();
 }
 
 // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a copy may overlap its source.

@@ -8,6 +8,9 @@ namespace tarry::core {
 // A contiguous tensor with a storage of its own. Free if `source` is all of its storage, in order.
 Tensor dense_copy(const Tensor& source);
 
+// A tensor with a storage of its own, laid out as `format` says.
+Tensor copy_in(MemoryFormat format, const Tensor& source);
+
 // Writes a result computed from `target` back to it, if its sizes and dtype allow.
 Tensor& store(const Tensor& target, const Tensor& result);
 

@@ -1,6 +1,8 @@
 // Cutting a tensor into pieces and joining pieces, each of which is the other's gradient.
 #include <tarry/shape.h>
 
+#include <utility>
+
 #include "core/autograd/custom.h"
 #include "core/ops/compose.h"
 #include "core/ops/copy.h"
@@ -104,6 +106,30 @@ std::vector<Tensor> chunk(const Tensor& self, int64_t chunks, int64_t dim) {
   return split(self, (size - 1) / chunks + 1, dim);
 }
 
+std::vector<Tensor> tensor_split(const Tensor& self, IntArrayRef indices, int64_t dim) {
+  TARRY_CALL("tensor_split");
+  std::vector<Tensor> pieces;
+  int64_t start = 0;
+  for (const int64_t end : indices)
+    pieces.push_back(self.slice(dim, std::exchange(start, end), end));
+  pieces.push_back(self.slice(dim, start));
+  return pieces;
+}
+
+std::vector<Tensor> tensor_split(const Tensor& self, int64_t sections, int64_t dim) {
+  TARRY_CALL("tensor_split");
+  const int64_t size = self.size(existing_dim(self, dim));
+  if (sections <= 0) {
+    fail(call_name(), "the number of sections must be positive, but is {}", sections);
+  }
+  // The first pieces each take one of the elements that are left over.
+  DimVector cuts;
+  for (int64_t i = 1; i < sections; ++i) {
+    cuts.push_back(i * (size / sections) + std::min(i, size % sections));
+  }
+  return tensor_split(self, cuts, dim);
+}
+
 Tensor cat(TensorList tensors, int64_t dim) {
   TARRY_CALL("cat");
   check_not_empty(tensors);
@@ -140,28 +166,6 @@ Tensor stack(TensorList tensors, int64_t dim) {
     pieces.push_back(tensor.unsqueeze(dim));
   }
   return cat(pieces, dim);
-}
-
-Tensor Tensor::repeat(IntArrayRef repeats) const {
-  TARRY_CALL("repeat");
-  if (repeats.size() < sizes().size()) {
-    fail(call_name(), "{} has fewer counts than {} has dimensions", ir::to_string(repeats),
-         describe(*this));
-  }
-  ir::check_shape(call_name(), repeats);
-  // Each dimension gets a broadcast one before it, and the two are then merged.
-  const size_t added = repeats.size() - sizes().size();
-  DimVector spaced;
-  DimVector tiled;
-  for (size_t dim = 0; dim < repeats.size(); ++dim) {
-    const int64_t size = dim < added ? 1 : sizes()[dim - added];
-    spaced.append({1, size});
-    tiled.append({repeats[dim], size});
-  }
-  Tensor tiles = dense_copy(view(spaced).expand(tiled));
-  DimVector merged;
-  for (size_t dim = 0; dim < tiled.size(); dim += 2) merged.push_back(tiled[dim] * tiled[dim + 1]);
-  return reshaped(std::move(tiles), merged);
 }
 
 }  // namespace tarry

@@ -10,24 +10,11 @@ using namespace core;
 
 namespace {
 
-template <typename Backward>
-Tensor make_view(const Tensor& source, Array array, const Backward& backward) {
-  return derived_from(source, view_of(source, std::move(array)), backward);
-}
-
 // A view of the same elements in the same order.
 Tensor regrouped(const Tensor& self, DimVector sizes, DimVector strides) {
   const Array& array = array_of(self);
   return make_view(self, {array.storage, std::move(sizes), std::move(strides), array.offset},
                    [](const Tensor& gradient, IntArrayRef own) { return gradient.reshape(own); });
-}
-
-// `sizes`, with dimensions `first` to `last` replaced.
-DimVector spliced(IntArrayRef sizes, int64_t first, int64_t last, IntArrayRef replacement) {
-  DimVector result(sizes.slice(0, first));
-  result.append(replacement);
-  result.append(sizes.slice(last + 1));
-  return result;
 }
 
 }  // namespace
@@ -60,6 +47,11 @@ Tensor flatten(const Tensor& self, int64_t start_dim, int64_t end_dim) {
   if (first == last) return self;
   const int64_t merged = ir::numel(self.sizes().slice(first, last - first + 1));
   return self.reshape(spliced(self.sizes(), first, last, merged));
+}
+
+Tensor alias(const Tensor& self) {
+  TARRY_CALL("alias");
+  return regrouped(self, DimVector(self.sizes()), DimVector(self.strides()));
 }
 
 Tensor unflatten(const Tensor& self, int64_t dim, IntArrayRef sizes) {
@@ -111,6 +103,30 @@ Tensor permute(const Tensor& self, IntArrayRef dims) {
       [order](const Tensor& gradient, IntArrayRef) { return gradient.permute(inverse(order)); });
 }
 
+Tensor movedim(const Tensor& self, IntArrayRef source, IntArrayRef destination) {
+  TARRY_CALL("movedim");
+  if (source.size() != destination.size()) {
+    fail(call_name(), "dims {} need as many destinations, but got {}", ir::to_string(source),
+         ir::to_string(destination));
+  }
+  const DimVector from = wrap_dims(source, self.dim());
+  const DimVector to = wrap_dims(destination, self.dim());
+  if (self.dim() == 0) return alias(self);
+  constexpr int64_t kFree = -1;
+  DimVector order(self.dim(), kFree);
+  for (size_t i = 0; i < from.size(); ++i) order[to[i]] = from[i];
+  for (int64_t dim = 0; dim < self.dim(); ++dim) {
+    const bool stays = std::count(from.begin(), from.end(), dim) == 0;
+    if (stays) *std::find(order.begin(), order.end(), kFree) = dim;
+  }
+  return permute(self, order);
+}
+
+Tensor movedim(const Tensor& self, int64_t source, int64_t destination) {
+  TARRY_CALL("movedim");
+  return movedim(self, IntArrayRef(source), IntArrayRef(destination));
+}
+
 Tensor transpose(const Tensor& self, int64_t dim0, int64_t dim1) {
   TARRY_CALL("transpose");
   dim0 = wrap_dim(dim0, self.dim());
@@ -133,8 +149,21 @@ Tensor t(const Tensor& self) {
 
 Tensor Tensor::mT() const {
   TARRY_CALL("mT");
+  if (dim() == 0) return *this;
   check_dims_at_least(*this, 2);
   return transpose(-2, -1);
+}
+
+Tensor Tensor::mH() const {
+  TARRY_CALL("mH");
+  return mT();
+}
+
+Tensor Tensor::numpy_T() const {
+  TARRY_CALL("numpy_T");
+  DimVector order = all_dims(dim());
+  std::reverse(order.begin(), order.end());
+  return permute(order);
 }
 
 Tensor Tensor::expand(IntArrayRef size) const {
@@ -157,6 +186,25 @@ Tensor Tensor::expand(IntArrayRef size) const {
   }
   ir::check_shape(call_name(), array.sizes);
   return make_view(*this, std::move(array), &sum_to);
+}
+
+std::vector<Tensor> broadcast_tensors(TensorList tensors) {
+  TARRY_CALL("broadcast_tensors");
+  DimVector sizes;
+  for (const Tensor& tensor : tensors) sizes = broadcast_sizes(sizes, tensor.sizes());
+  std::vector<Tensor> expanded = tensors.vec();
+  for (Tensor& tensor : expanded) {
+    if (tensor.sizes() != sizes) tensor = tensor.expand(sizes);
+  }
+  return expanded;
+}
+
+Tensor Tensor::sum_to_size(IntArrayRef size) const {
+  TARRY_CALL("sum_to_size");
+  if (broadcast_sizes(size, sizes()) != sizes()) {
+    fail(call_name(), "sizes {} do not expand to {}", ir::to_string(size), describe(*this));
+  }
+  return sum_to(*this, size);
 }
 
 Tensor slice(const Tensor& self, int64_t dim, std::optional<int64_t> start,
@@ -209,6 +257,14 @@ Tensor select(const Tensor& self, int64_t dim, int64_t index) {
 Tensor Tensor::operator[](int64_t index) const {
   TARRY_CALL("operator[]");
   return select(0, index);
+}
+
+Tensor Tensor::operator[](const Scalar& index) const {
+  TARRY_CALL("operator[]");
+  if (!index.isIntegral(/*include_bool=*/false)) {
+    fail(call_name(), "the index must be an integer, but is {}", ir::name_of(index.type()));
+  }
+  return select(0, index.toLong());
 }
 
 Tensor Tensor::operator[](const Tensor& index) const {

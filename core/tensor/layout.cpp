@@ -33,6 +33,13 @@ DimVector all_dims(size_t count) {
   return dims;
 }
 
+DimVector spliced(IntArrayRef sizes, int64_t first, int64_t last, IntArrayRef replacement) {
+  DimVector result(sizes.slice(0, first));
+  result.append(replacement);
+  result.append(sizes.slice(last + 1));
+  return result;
+}
+
 DimVector broadcast_sizes(IntArrayRef a, IntArrayRef b) {
   const IntArrayRef shorter = a.size() < b.size() ? a : b;
   DimVector sizes(a.size() < b.size() ? b : a);
@@ -112,6 +119,18 @@ DimVector memory_order(const Array& array) {
   std::stable_sort(sorted.begin(), sorted.end(), outside);
   DimVector order = all_dims(array.sizes.size());
   for (size_t i = 0; i < places.size(); ++i) order[places[i]] = sorted[i];
+  return order;
+}
+
+DimVector order_in(MemoryFormat format, size_t count) {
+  if (format == MemoryFormat::Preserve) fail(call_name(), "has no memory format to preserve");
+  DimVector order = all_dims(count);
+  if (format == MemoryFormat::Contiguous) return order;
+  const size_t needed = format == MemoryFormat::ChannelsLast ? 4 : 5;
+  if (count != needed) {
+    fail(call_name(), "this memory format is for {} dimensions, but there are {}", needed, count);
+  }
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
   return order;
 }
 

@@ -3,6 +3,8 @@
 
 #include <optional>
 
+#include <tarry/tensor_options.h>
+
 #include "core/record/array.h"
 
 namespace tarry::core {
@@ -15,6 +17,9 @@ DimVector wrap_dims(IntArrayRef dims, int64_t count);
 
 // 0, 1, ..., count - 1.
 DimVector all_dims(size_t count);
+
+// `sizes`, with dimensions `first` to `last` replaced.
+DimVector spliced(IntArrayRef sizes, int64_t first, int64_t last, IntArrayRef replacement);
 
 DimVector broadcast_sizes(IntArrayRef a, IntArrayRef b);
 
@@ -30,6 +35,9 @@ bool broadcasts(const Array& array);
 // The dimensions from the largest stride to the smallest; empty if that is their own order.
 // Dimensions that broadcast or have one element keep their places.
 DimVector memory_order(const Array& array);
+
+// The same order for a format, but never left empty. Throws if it is not for `count` dimensions.
+DimVector order_in(MemoryFormat format, size_t count);
 
 Array permuted(const Array& array, IntArrayRef order);
 DimVector inverse(IntArrayRef order);

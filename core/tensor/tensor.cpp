@@ -26,6 +26,16 @@ int64_t entry(IntArrayRef list, int64_t dim) {
   return list[core::wrap_dim(dim, static_cast<int64_t>(list.size()))];
 }
 
+// The one that has channels last, for so many dimensions.
+MemoryFormat channels_last_for(int64_t dims) {
+  if (dims == 4) return MemoryFormat::ChannelsLast;
+  return dims == 5 ? MemoryFormat::ChannelsLast3d : MemoryFormat::Contiguous;
+}
+
+core::Array seen_in(MemoryFormat format, const Tensor& tensor) {
+  return core::permuted(array_of(tensor), core::order_in(format, tensor.dim()));
+}
+
 }  // namespace
 
 void core::fail_undefined() { fail(call_name(), "expected a tensor, but it is undefined"); }
@@ -46,6 +56,26 @@ int64_t Tensor::size(int64_t dim) const {
 int64_t Tensor::stride(int64_t dim) const {
   TARRY_CALL("stride");
   return entry(strides(), dim);
+}
+
+bool Tensor::is_contiguous(MemoryFormat format) const {
+  if (format == MemoryFormat::Contiguous || format == MemoryFormat::Preserve) {
+    return is_contiguous();
+  }
+  return format == channels_last_for(dim()) && seen_in(format, *this).is_contiguous();
+}
+
+MemoryFormat Tensor::suggest_memory_format() const {
+  if (core::memory_order(array_of(*this)).empty()) return MemoryFormat::Contiguous;
+  const MemoryFormat format = channels_last_for(dim());
+  return core::memory_order(seen_in(format, *this)).empty() ? format : MemoryFormat::Contiguous;
+}
+
+bool Tensor::is_view() const { return core::impl_of(*this).base != nullptr; }
+
+bool Tensor::is_set_to(const Tensor& other) const {
+  return is_alias_of(other) && storage_offset() == other.storage_offset() &&
+         sizes() == other.sizes() && strides() == other.strides();
 }
 
 bool Tensor::is_alias_of(const Tensor& other) const {

@@ -18,6 +18,7 @@
 #include <tarry/foreach.h>
 #include <tarry/function.h>
 #include <tarry/gather.h>
+#include <tarry/indexing.h>
 #include <tarry/ivalue.h>
 #include <tarry/layers.h>
 #include <tarry/nn.h>
@@ -28,9 +29,11 @@
 #include <tarry/products.h>
 #include <tarry/random.h>
 #include <tarry/reductions.h>
+#include <tarry/search.h>
 #include <tarry/serialize.h>
 #include <tarry/shape.h>
 #include <tarry/small_vector.h>
+#include <tarry/sorting.h>
 #include <tarry/special.h>
 #include <tarry/sync_guard.h>
 #include <tarry/tensor.h>

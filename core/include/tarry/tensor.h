@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <tarry/accessor.h>
+#include <tarry/list.h>
 #include <tarry/op_families.h>
 #include <tarry/optional_array_ref.h>
 #include <tarry/scalar.h>
@@ -28,8 +29,13 @@ namespace autograd {
 class Node;
 }
 
+namespace indexing {
+class TensorIndex;
+}
+
 class Tensor;
 using TensorList = ArrayRef<Tensor>;
+using IndexList = List<std::optional<Tensor>>;
 
 class Tensor {
  public:
@@ -51,6 +57,9 @@ class Tensor {
   void reset() { impl_.reset(); }
   bool is_same(const Tensor& other) const { return impl_ == other.impl_; }
   bool is_alias_of(const Tensor& other) const;
+  bool is_set_to(const Tensor& other) const;  // Whether it is the same view of the same storage.
+  bool is_view() const;
+  size_t use_count() const { return static_cast<size_t>(impl_.use_count()); }
   core::TensorImpl* unsafeGetTensorImpl() const { return impl_.get(); }
   const std::shared_ptr<core::TensorImpl>& getIntrusivePtr() const { return impl_; }
 
@@ -62,11 +71,15 @@ class Tensor {
   int64_t dim() const { return static_cast<int64_t>(sizes().size()); }
   int64_t ndimension() const { return dim(); }
   int64_t numel() const;
+  bool is_same_size(const Tensor& other) const { return sizes() == other.sizes(); }
   bool is_contiguous() const;
+  bool is_contiguous(MemoryFormat format) const;
+  MemoryFormat suggest_memory_format() const;
 
   ScalarType scalar_type() const;
   TypeMeta dtype() const { return TypeMeta(scalar_type()); }
   bool is_floating_point() const { return isFloatingType(scalar_type()); }
+  bool is_signed() const { return scalar_type() != kBool && scalar_type() != kUInt8; }
   int64_t element_size() const { return static_cast<int64_t>(elementSize(scalar_type())); }
   int64_t itemsize() const { return element_size(); }
   size_t nbytes() const { return static_cast<size_t>(numel() * element_size()); }
@@ -77,6 +90,9 @@ class Tensor {
   Layout layout() const { return kStrided; }
   bool is_sparse() const { return false; }
   bool is_complex() const { return false; }
+  bool is_quantized() const { return false; }
+  bool is_meta() const { return false; }
+  bool is_mps() const { return false; }
   TensorOptions options() const {
     return TensorOptions(scalar_type()).device(device()).layout(kStrided);
   }
@@ -135,19 +151,26 @@ class Tensor {
   // ---- Copies and conversions. One to another device reads its source, so it blocks until that
   // is ready, even with `non_blocking`.
 
-  Tensor to(TensorOptions options, bool non_blocking = false, bool copy = false) const;
-  Tensor to(ScalarType dtype, bool non_blocking = false, bool copy = false) const;
+  Tensor to(TensorOptions options = {}, bool non_blocking = false, bool copy = false,
+            std::optional<MemoryFormat> memory_format = {}) const;
+  Tensor to(ScalarType dtype, bool non_blocking = false, bool copy = false,
+            std::optional<MemoryFormat> memory_format = {}) const;
   Tensor to(TypeMeta dtype, bool non_blocking = false, bool copy = false) const {
     return to(dtype.toScalarType(), non_blocking, copy);
   }
-  Tensor to(Device device, ScalarType dtype, bool non_blocking = false, bool copy = false) const;
-  Tensor to(const Tensor& other, bool non_blocking = false, bool copy = false) const;
+  Tensor to(Device device, ScalarType dtype, bool non_blocking = false, bool copy = false,
+            std::optional<MemoryFormat> memory_format = {}) const;
+  Tensor to(const Tensor& other, bool non_blocking = false, bool copy = false,
+            std::optional<MemoryFormat> memory_format = {}) const;
   Tensor toType(ScalarType dtype) const { return to(dtype); }
   Tensor type_as(const Tensor& other) const;
   Tensor cpu() const;
   Tensor cuda() const;
+  // Only a clone: copies to a GPU go through pinned memory of the library's own.
+  Tensor pin_memory() const;
   Tensor clone() const;
-  Tensor contiguous() const;
+  Tensor clone(std::optional<MemoryFormat> memory_format) const;
+  Tensor contiguous(MemoryFormat memory_format = MemoryFormat::Contiguous) const;
   Tensor& copy_(const Tensor& source, bool non_blocking = false) const;
   Tensor& fill_(const Scalar& value) const;
   Tensor& fill_(const Tensor& value) const;
@@ -196,12 +219,15 @@ class Tensor {
 
 #include <tarry/methods/factories.inc>
 #include <tarry/methods/gather.inc>
+#include <tarry/methods/indexing.inc>
 #include <tarry/methods/layers.inc>
 #include <tarry/methods/pointwise.inc>
 #include <tarry/methods/products.inc>
 #include <tarry/methods/random.inc>
 #include <tarry/methods/reductions.inc>
+#include <tarry/methods/search.inc>
 #include <tarry/methods/shape.inc>
+#include <tarry/methods/sorting.inc>
 
  private:
   void read_into(void* destination, ScalarType dtype) const;
@@ -210,5 +236,19 @@ class Tensor {
 
   std::shared_ptr<core::TensorImpl> impl_;
 };
+
+inline int64_t numel(const Tensor& self) { return self.numel(); }
+inline int64_t size(const Tensor& self, int64_t dim) { return self.size(dim); }
+inline int64_t stride(const Tensor& self, int64_t dim) { return self.stride(dim); }
+inline bool is_same_size(const Tensor& self, const Tensor& other) {
+  return self.is_same_size(other);
+}
+inline bool is_floating_point(const Tensor& self) { return self.is_floating_point(); }
+inline bool is_signed(const Tensor& self) { return self.is_signed(); }
+inline bool is_complex(const Tensor& self) { return self.is_complex(); }
+
+Tensor& fill_(const Tensor& self, const Scalar& value);
+Tensor& fill_(const Tensor& self, const Tensor& value);
+Tensor& zero_(const Tensor& self);
 
 }  // namespace tarry

@@ -47,6 +47,16 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+// OpenMP's variable is not Tarry's to refuse, and may be a list.
+int read_threads() {
+  constexpr int kMost = 1024;
+  if (const auto threads = number("TARRY_THREADS", 1, kMost)) return *threads;
+  const std::string_view list = variable("OMP_NUM_THREADS").value_or("");
+  int threads = 0;
+  std::from_chars(list.begin(), list.end(), threads);
+  return threads > 0 ? std::min(threads, kMost) : usable_cores();
+}
+
 }  // namespace
 
 Settings Settings::from_environment() {
@@ -65,7 +75,7 @@ Settings Settings::from_environment() {
     settings.timeout = std::chrono::milliseconds(static_cast<int64_t>(*seconds * 1000));
     settings.has_timeout = true;
   }
-  settings.threads = number("TARRY_THREADS", 1, 1024).value_or(usable_cores());
+  settings.threads = read_threads();
   if (const auto mib = number("TARRY_OVERLAP_MIB", 0, kMaxCount)) {
     settings.overlap_bytes = int64_t{*mib} << 20;
   }

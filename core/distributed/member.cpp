@@ -65,6 +65,11 @@ Collected Member::issue(const ir::OpDef& op, ArrayRef<Argument> arguments,
 Collected Member::issue_reduction(const ir::OpDef& op, const Tensor& tensor, ReduceOp reduce_op,
                                   int root) const {
   Array operand = array_of(tensor);
+  if (operand.dtype() == kInt16 && tensor.is_cuda()) {  // NCCL cannot reduce it.
+    Collected wide = issue_reduction(op, tensor.to(kInt32), reduce_op, root);
+    wide.result = array_of(make_tensor(std::move(wide.result)).to(kInt16));
+    return wide;
+  }
   if (reduce_op == ReduceOp::PREMUL_SUM) {
     if (!isFloatingType(operand.dtype())) {
       fail(call_name(), "a pre-multiplied sum needs a real tensor, but got {}",

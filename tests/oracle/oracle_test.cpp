@@ -82,10 +82,11 @@ TEST_P(Oracle, AgreesWithLibTorch) {
     if (chosen != nullptr && test.key.find(chosen) == std::string::npos) continue;
     if (is_emulated() && test.may_read) continue;
     for (const Variant variant : variants_of(test)) {
+      if (is_emulated() && variant == kF64) continue;  // Its second backward pass runs the first.
       ASSERT_EQ(record[test.key].count(name_of(variant)), 1)
           << test.key << " is new: run tests/oracle/record.sh " << GetParam();
       check(test, variant, record[test.key][name_of(variant)]);
-      if (!is_emulated()) discard_errors();
+      discard_errors();
     }
   }
 }

@@ -12,6 +12,8 @@ namespace tarry::cuda {
 // tensor on kCUDA and read the error.
 size_t device_count() noexcept;
 bool is_available() noexcept;
+// The GPU back end has convolutions of its own.
+inline bool cudnn_is_available() noexcept { return false; }
 
 // tarry::synchronize(), for a process that drives that GPU, or by default any. Otherwise it throws.
 void synchronize(int64_t device_index = -1);

@@ -21,6 +21,7 @@
 #include <thread>
 #include <unordered_set>
 
+#include <ATen/Dispatch.h>
 #include <c10/utilities.h>
 #include <tarry/c10d.h>
 #include <tarry/tarry.h>

@@ -96,6 +96,7 @@ struct Function {
       return variable_list{Derived::forward(context, std::forward<Arguments>(arguments)...)};
     };
     const auto backward = [](AutogradContext* context, variable_list gradients) {
+      // NOLINTNEXTLINE(performance-unnecessary-value-param): backward may take a reference.
       return Derived::backward(context, gradients);
     };
     detail::FunctionCall call{&typeid(Derived), forward, backward};

@@ -21,6 +21,8 @@ void build_put_add(KernelBuilder& builder);
 void build_matmul(KernelBuilder& builder);
 void build_attention(KernelBuilder& builder);
 void build_attention_backward(KernelBuilder& builder);
+void build_convolution(KernelBuilder& builder);
+void build_argmax_pool(KernelBuilder& builder);
 void build_softmax(KernelBuilder& builder);
 void build_layer_norm(KernelBuilder& builder);
 void build_layer_norm_backward(KernelBuilder& builder);

@@ -174,11 +174,28 @@ Axis group_dims(Array& x, IntArrayRef dims) {
   return Axis::of(x.sizes, first, dims.back() + 1);
 }
 
+// If `dims` end in a run of innermost dimensions and have others apart from it, as for the channels
+// of images, reduces that run where it lies. Grouping them all would copy the whole of `x`.
+void reduce_inner_run(KernelBuilder& builder, Array& x, IntArrayRef& dims) {
+  constexpr int64_t kMinLength = 32;
+  size_t first = x.sizes.size();
+  size_t others = dims.size();
+  for (; others > 0 && dims[others - 1] + 1 == static_cast<int64_t>(first); --others) --first;
+  const Axis axis = Axis::of(x.sizes, first, x.sizes.size());
+  if (others == 0 || axis.length < kMinLength) return;
+  const Place dense = builder.widen(x);
+  x = builder.temporary(dense.dtype, IntArrayRef(x.sizes).slice(0, first));
+  HWY_DYNAMIC_DISPATCH(add_reduction)(builder, *builder.node().op, dense, x, axis);
+  dims = dims.slice(0, others);
+}
+
 }  // namespace
 
 void build_reduction(KernelBuilder& builder) {
   Array x = builder.operand(0);
-  const Axis axis = group_dims(x, builder.node().attrs);
+  IntArrayRef dims = builder.node().attrs;
+  reduce_inner_run(builder, x, dims);
+  const Axis axis = group_dims(x, dims);
   const Place dense = builder.widen(x);
   const Place result = builder.wide_result(0);
   HWY_DYNAMIC_DISPATCH(add_reduction)(builder, *builder.node().op, dense, result, axis);

@@ -19,6 +19,8 @@ void build_put_add(KernelBuilder& builder);
 void build_matmul(KernelBuilder& builder);
 void build_attention(KernelBuilder& builder);
 void build_attention_backward(KernelBuilder& builder);
+void build_convolution(KernelBuilder& builder);
+void build_argmax_pool(KernelBuilder& builder);
 void build_softmax(KernelBuilder& builder);
 void build_layer_norm(KernelBuilder& builder);
 void build_layer_norm_backward(KernelBuilder& builder);
@@ -28,6 +30,10 @@ void build_user_op(KernelBuilder& builder);
 
 // Adds a step that copies between arrays of the same sizes and any strides, converting the dtype.
 void add_copy(KernelBuilder& builder, const Array& target, const Array& source);
+
+// Adds the product of two batches of matrices. Of `result`, which is dense, only the place counts.
+void add_matmul(KernelBuilder& builder, const Array& a, const Array& b, const Array& result,
+                const std::optional<Array>& addend = {});
 
 // Adds a step that fills a dense array with 0, 1, 2 and so on.
 void add_positions(KernelBuilder& builder, const Array& result);

@@ -70,11 +70,10 @@ std::optional<Array> stacked(Array array) {
 
 class Matmul {
  public:
-  explicit Matmul(KernelBuilder& builder)
-      : a_(as_batch(builder, builder.operand(0))),
-        b_(as_batch(builder, builder.operand(1))),
-        result_(builder.result(0)) {
-    if (builder.node().operands.size() > 2) addend_ = as_batch(builder, builder.operand(2));
+  Matmul(KernelBuilder& builder, const Array& a, const Array& b, Array result,
+         const std::optional<Array>& addend)
+      : a_(as_batch(builder, a)), b_(as_batch(builder, b)), result_(std::move(result)) {
+    if (addend) addend_ = as_batch(builder, *addend);
     if (suits_blas()) {
       stack_batch();
       prepare_blas(builder);
@@ -174,8 +173,15 @@ class Matmul {
 
 }  // namespace
 
+void add_matmul(KernelBuilder& builder, const Array& a, const Array& b, const Array& result,
+                const std::optional<Array>& addend) {
+  if (result.numel() > 0) builder.add(Matmul(builder, a, b, result, addend));
+}
+
 void build_matmul(KernelBuilder& builder) {
-  if (builder.result(0).numel() > 0) builder.add(Matmul(builder));
+  std::optional<Array> addend;
+  if (builder.node().operands.size() > 2) addend = builder.operand(2);
+  add_matmul(builder, builder.operand(0), builder.operand(1), builder.result(0), addend);
 }
 
 }  // namespace tarry::backend::cuda

@@ -22,7 +22,7 @@ class Op : public testing::TestWithParam<std::string> {};
 TEST_P(Op, MatchesItsReference) {
   std::vector<OpCase> cases;
   for (const auto add : {add_pointwise_cases, add_generator_cases, add_reduction_cases,
-                         add_indexing_cases, add_product_cases, add_row_cases}) {
+                         add_indexing_cases, add_product_cases, add_window_cases, add_row_cases}) {
     add(cases);
   }
   std::erase_if(cases, [](const OpCase& op_case) { return op_case.op->name != GetParam(); });

@@ -118,6 +118,7 @@ void add_reduction_cases(std::vector<OpCase>& cases) {
       {{37, 70}, {0}},
       {{2, 3, 300}, {1}},
       {{3, 4, 5}, {0, 2}},
+      {{3, 2, 5, 7}, {0, 2, 3}},
       {{2, 3, 2, 3, 2, 3}, {0, 2, 4}},
   };
   for (const Reduced& shape : shapes) {

@@ -95,6 +95,7 @@ void add_generator_cases(std::vector<OpCase>& cases);
 void add_reduction_cases(std::vector<OpCase>& cases);
 void add_indexing_cases(std::vector<OpCase>& cases);
 void add_product_cases(std::vector<OpCase>& cases);
+void add_window_cases(std::vector<OpCase>& cases);
 void add_row_cases(std::vector<OpCase>& cases);
 
 // Fails the current test if the kernel and the reference disagree.

@@ -113,6 +113,11 @@ Tensor product_laid_out_as(IntArrayRef strides, const Tensor& left, const Tensor
 Tensor matmul_left(Context& c) { return product_laid_out_as(c.strides(0), c.grad(), c.b().mT()); }
 Tensor matmul_right(Context& c) { return product_laid_out_as(c.strides(1), c.a().mT(), c.grad()); }
 
+// One of the three convolutions, as the gradient of an operand of another.
+Tensor convolved(Context& c, size_t operand, const ir::OpDef& op, Operands operands) {
+  return dispatch(op, operands, c.attrs(), ir::Type{c.dtype(operand), DimVector(c.sizes(operand))});
+}
+
 // ---- Layers
 
 Tensor softmax_operand(Context& c) {
@@ -180,6 +185,13 @@ constexpr Differentiable kPrimitives[] = {
     {&ops::put,     {{kB, put_base}, {}, {kB, put_source}}},
     {&ops::put_add, {{kNothing, unchanged}, {}, {kB, put_source}}},
     {&ops::matmul,  {{kB, matmul_left}, {kA, matmul_right}, {kNothing, unchanged}}},
+
+    {&ops::convolution,        {{kB, FORMULA(convolved(c, 0, ops::convolution_input, {c.grad(), c.b()}))},
+                                {kA, FORMULA(convolved(c, 1, ops::convolution_weight, {c.a(), c.grad()}))}}},
+    {&ops::convolution_input,  {{kB, FORMULA(convolved(c, 0, ops::convolution, {c.grad(), c.b()}))},
+                                {kA, FORMULA(convolved(c, 1, ops::convolution_weight, {c.grad(), c.a()}))}}},
+    {&ops::convolution_weight, {{kB, FORMULA(convolved(c, 0, ops::convolution_input, {c.b(), c.grad()}))},
+                                {kA, FORMULA(convolved(c, 1, ops::convolution, {c.a(), c.grad()}))}}},
 
     {&ops::softmax,       {{kResult, softmax_operand}}},
     {&ops::log_softmax,   {{kResult, log_softmax_operand}}},

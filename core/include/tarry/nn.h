@@ -5,9 +5,13 @@
 //   tarry::Tensor loss = nn::functional::mse_loss(model(inputs), targets);
 #pragma once
 
+#include <tarry/nn/channel_norm.h>
 #include <tarry/nn/containers.h>
+#include <tarry/nn/conv.h>
 #include <tarry/nn/functional.h>
 #include <tarry/nn/init.h>
 #include <tarry/nn/layers.h>
 #include <tarry/nn/module.h>
+#include <tarry/nn/pooling.h>
+#include <tarry/nn/upsample.h>
 #include <tarry/nn/utils.h>

@@ -8,6 +8,7 @@
 #include <tarry/autograd.h>
 #include <tarry/capture.h>
 #include <tarry/check.h>
+#include <tarry/convolution.h>
 #include <tarry/cuda.h>
 #include <tarry/data.h>
 #include <tarry/distributed.h>
@@ -22,9 +23,11 @@
 #include <tarry/ivalue.h>
 #include <tarry/layers.h>
 #include <tarry/nn.h>
+#include <tarry/normalization.h>
 #include <tarry/optim.h>
 #include <tarry/out.h>
 #include <tarry/pointwise.h>
+#include <tarry/pooling.h>
 #include <tarry/print.h>
 #include <tarry/products.h>
 #include <tarry/random.h>
@@ -38,4 +41,5 @@
 #include <tarry/sync_guard.h>
 #include <tarry/tensor.h>
 #include <tarry/threads.h>
+#include <tarry/upsample.h>
 #include <tarry/user_op.h>

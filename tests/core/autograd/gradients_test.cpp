@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/autograd/gradient.h"
+#include "ir/window.h"
 
 namespace tarry::test {
 namespace {
@@ -50,6 +51,12 @@ Tensor changed_in_place(const Inputs& x) {
 Tensor from_pieces(const Inputs& x) {
   const std::vector<Tensor> chunks = x[0].chunk(3, 1);
   return chunks[0].prod(1) * chunks[2].unbind(1)[0];
+}
+
+// No public op is this primitive alone.
+Tensor weight_gradient(const Inputs& x) {
+  return core::dispatch(ir::ops::convolution_weight, {x[0], x[1]}, ir::Convolution().attrs(),
+                        ir::Type{kFloat64, {2, 1, 2, 2}});
 }
 
 // clang-format off
@@ -124,6 +131,10 @@ const std::vector<Case>& cases() {
       {"addmm", {{2}, m, {3, 2}}, F(addmm(x[0], x[1], x[2]) * addmm(x[0], x[1], x[2], 2, 3))},
       {"linear", {{2, 2, 3}, {4, 3}, {4}}, F(linear(x[0], x[1], x[2]))},
 
+      {"conv2d", {{2, 2, 3, 4}, {2, 1, 2, 3}}, F(conv2d(x[0], x[1], {}, {1, 2}, 1, {2, 1}, 2))},
+      {"conv_transpose1d", {{2, 2, 3}, {2, 1, 3}}, F(conv_transpose1d(x[0], x[1], {}, 2, 1, 1))},
+      {"convolution_weight", {{2, 1, 3, 3}, {2, 2, 2, 2}}, weight_gradient},
+      {"max_pool2d", {{2, 3, 4}}, F(max_pool2d(x[0], 2, 1))},
       {"softmax", {m}, F(x[0].softmax(1) + x[0].softmax(0))},
       {"log_softmax", {m}, F(x[0].log_softmax(1))},
       {"dropout", {m}, F(manual_seed(1), dropout(x[0], 0.5, true))},
@@ -261,6 +272,7 @@ TEST(Registry, EveryPrimitiveFromRealsToRealsHasAGradient) {
                                              "normal",
                                              "argmax",
                                              "argmin",
+                                             "argmax_pool",
                                              "attention_backward",
                                              "layer_norm_backward",
                                              "cross_entropy_backward"};

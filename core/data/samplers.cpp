@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "core/ops/seed.h"
 #include "core/record/call.h"
+#include "core/tensor/generator.h"
 #include "ir/fail.h"
 
 namespace tarry::data::samplers {
@@ -75,7 +75,7 @@ void RandomSampler::reset(std::optional<size_t> new_size) {
   order_.resize(new_size.value_or(order_.size()));
   std::iota(order_.begin(), order_.end(), 0);
   // Drawing a tensor and reading it would wait for all earlier plans.
-  const auto [seed, offset] = core::fresh_seed();
+  const auto [seed, offset] = core::reserve_numbers(std::nullopt, kCPU, 1);
   std::seed_seq words{seed, seed >> 32, offset, offset >> 32};
   std::shuffle(order_.begin(), order_.end(), std::mt19937_64(words));
   index_ = 0;

@@ -71,10 +71,15 @@ int64_t existing_dim(const Tensor& self, int64_t dim);
 void check_new(IntArrayRef sizes, const TensorOptions& options);
 Tensor finish_new(Tensor tensor, const TensorOptions& options);
 
+// For the factories that also take the format as an argument of its own.
+inline TensorOptions with_format(TensorOptions options, std::optional<MemoryFormat> format) {
+  return format ? options.memory_format(format) : options;
+}
+
 // `options`, with the dtype and the device of `model` where it has none.
 TensorOptions completed_from(const Tensor& model, TensorOptions options);
 
-// A tensor with the sizes and memory order of `model`, and by default its dtype and device.
+// A tensor with the sizes of `model`, and by default its memory order, dtype and device.
 Tensor make_like(const Tensor& model, TensorOptions options,
                  const std::function<Tensor(IntArrayRef, TensorOptions)>& factory);
 

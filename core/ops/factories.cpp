@@ -22,15 +22,28 @@ Tensor iota(int64_t count, const Scalar& start, const Scalar& step, TensorOption
   return generate(ir::ops::iota, {start, step}, count, options);
 }
 
-int64_t range_length(const Scalar& start, const Scalar& end, const Scalar& step, bool is_exact) {
+double steps_between(const Scalar& start, const Scalar& end, const Scalar& step) {
   const double quotient = (end.toDouble() - start.toDouble()) / step.toDouble();
-  if (!(quotient >= 0 && quotient < 0x1p62) || (is_exact && step.toLong() == 0)) {
+  if (!(quotient >= 0 && quotient < 0x1p62)) {
     fail(call_name(), "steps of {} do not lead from {} to {}", step.toDouble(), start.toDouble(),
          end.toDouble());
   }
+  return quotient;
+}
+
+int64_t range_length(const Scalar& start, const Scalar& end, const Scalar& step, bool is_exact) {
+  const double quotient = steps_between(start, end, step);
   if (!is_exact) return static_cast<int64_t>(std::ceil(quotient));
   const __int128_t span = __int128_t{end.toLong()} - start.toLong();
   return static_cast<int64_t>(span / step.toLong() + (span % step.toLong() != 0 ? 1 : 0));
+}
+
+void check_strides(IntArrayRef sizes, IntArrayRef strides) {
+  const auto is_negative = [](int64_t stride) { return stride < 0; };
+  if (strides.size() != sizes.size() || std::any_of(strides.begin(), strides.end(), is_negative)) {
+    fail(call_name(), "sizes {} need as many strides, none negative, but got {}",
+         ir::to_string(sizes), ir::to_string(strides));
+  }
 }
 
 void check_blob(IntArrayRef sizes, const TensorOptions& options) {
@@ -78,10 +91,19 @@ Tensor scalar_tensor(const Scalar& value, TensorOptions options) {
   return full({}, value, options.dtype(options.dtype()));
 }
 
-Tensor empty(IntArrayRef size, TensorOptions options) {
+Tensor empty(IntArrayRef size, TensorOptions options, std::optional<MemoryFormat> format) {
   TARRY_FACTORY("empty", options);
   check_new(size, options);
-  return finish_new(generate(ir::ops::empty, {}, size, options), options);
+  return finish_new(generate(ir::ops::empty, {}, size, options), with_format(options, format));
+}
+
+Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options) {
+  TARRY_FACTORY("empty_strided", options);
+  check_new(size, options);
+  check_strides(size, stride);
+  const Tensor memory = empty(ir::extent(size, stride), options.memory_format(std::nullopt));
+  return make_tensor({array_of(memory).storage, DimVector(size), DimVector(stride)})
+      .requires_grad_(options.requires_grad());
 }
 
 Tensor full(IntArrayRef size, const Scalar& value, TensorOptions options) {
@@ -102,25 +124,27 @@ Tensor ones(IntArrayRef size, TensorOptions options) {
   return full(size, 1.0, options);
 }
 
-Tensor empty_like(const Tensor& self, TensorOptions options) {
+Tensor empty_like(const Tensor& self, TensorOptions options, std::optional<MemoryFormat> format) {
   TARRY_CALL("empty_like");
-  return make_like(self, options, empty);
+  return make_like(self, with_format(options, format),
+                   [](IntArrayRef size, TensorOptions like) { return empty(size, like); });
 }
 
-Tensor full_like(const Tensor& self, const Scalar& value, TensorOptions options) {
+Tensor full_like(const Tensor& self, const Scalar& value, TensorOptions options,
+                 std::optional<MemoryFormat> format) {
   TARRY_CALL("full_like");
-  return make_like(self, options,
+  return make_like(self, with_format(options, format),
                    [&](IntArrayRef size, TensorOptions like) { return full(size, value, like); });
 }
 
-Tensor zeros_like(const Tensor& self, TensorOptions options) {
+Tensor zeros_like(const Tensor& self, TensorOptions options, std::optional<MemoryFormat> format) {
   TARRY_CALL("zeros_like");
-  return make_like(self, options, zeros);
+  return make_like(self, with_format(options, format), zeros);
 }
 
-Tensor ones_like(const Tensor& self, TensorOptions options) {
+Tensor ones_like(const Tensor& self, TensorOptions options, std::optional<MemoryFormat> format) {
   TARRY_CALL("ones_like");
-  return make_like(self, options, ones);
+  return make_like(self, with_format(options, format), ones);
 }
 
 Tensor Tensor::new_empty(IntArrayRef size, TensorOptions options) const {
@@ -176,6 +200,28 @@ Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOpt
   return finish_new(values.to(options.dtype()), options);
 }
 
+Tensor logspace(const Scalar& start, const Scalar& end, int64_t steps, double base,
+                TensorOptions options) {
+  TARRY_FACTORY("logspace", options);
+  check_not_bool(options.dtype());
+  const Tensor exponents =
+      linspace(start, end, steps, TensorOptions(kFloat64).device(options.device()));
+  return finish_new(pow(base, exponents).to(options.dtype()), options);
+}
+
+Tensor range(const Scalar& start, const Scalar& end, TensorOptions options) {
+  TARRY_FACTORY("range", options);
+  return range(start, end, 1, options);
+}
+
+Tensor range(const Scalar& start, const Scalar& end, const Scalar& step, TensorOptions options) {
+  TARRY_FACTORY("range", options);
+  check_not_bool(options.dtype());
+  const int64_t count = static_cast<int64_t>(steps_between(start, end, step)) + 1;
+  check_new(count, options);
+  return finish_new(iota(count, start, step, options), options);
+}
+
 Tensor eye(int64_t n, TensorOptions options) {
   TARRY_FACTORY("eye", options);
   return eye(n, n, options);
@@ -210,11 +256,7 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
                  std::function<void(void*)> deleter, TensorOptions options) {
   TARRY_CALL("from_blob");
   check_blob(sizes, options);
-  const auto is_negative = [](int64_t stride) { return stride < 0; };
-  if (strides.size() != sizes.size() || std::any_of(strides.begin(), strides.end(), is_negative)) {
-    fail(call_name(), "sizes {} need as many strides, none negative, but got {}",
-         ir::to_string(sizes), ir::to_string(strides));
-  }
+  check_strides(sizes, strides);
   const int64_t extent = ir::extent(sizes, strides);
   if (data == nullptr && extent > 0) fail(call_name(), "the address is null");
   if (options.requires_grad()) check_real(options.dtype());  // Before the deleter is taken on.
@@ -223,7 +265,7 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
   if (deleter) memory.owner = std::shared_ptr<void>(data, std::move(deleter));
   Array array{wrap(options.dtype(), extent, std::move(memory)), DimVector(sizes),
               DimVector(strides)};
-  return finish_new(make_tensor(std::move(array)), options);
+  return make_tensor(std::move(array)).requires_grad_(options.requires_grad());
 }
 
 }  // namespace tarry

@@ -1,8 +1,9 @@
-// Every product here is one matmul node.
+// Every product here is one matmul node, or for an outer product one mul.
 #include <tarry/pointwise.h>
 #include <tarry/products.h>
 
 #include "core/ops/compose.h"
+#include "core/ops/copy.h"
 
 namespace tarry {
 
@@ -50,6 +51,37 @@ Tensor without_dim(Tensor temporary, int64_t from_end) {
   return reshaped(std::move(temporary), sizes);
 }
 
+void check_vectors(const Tensor& a, const Tensor& b) {
+  if (a.dim() != 1 || b.dim() != 1) fail_product(a, b, "both must be vectors");
+}
+
+// beta * addend + alpha * product, in the addend's dtype. The product has been widened.
+Tensor add_scaled(const Tensor& addend, const Tensor& product, const Scalar& beta,
+                  const Scalar& alpha) {
+  check_same_device(addend, product);
+  const Tensor scaled = pointwise(ir::ops::mul, product.dtype(), {addend, beta});
+  const Tensor kept = where(filled({}, beta.toBool(), beside(addend, kBool)), scaled, false);
+  const Tensor sum =
+      pointwise(ir::ops::mul, product.dtype(), {product, alpha}) + kept.expand(product.sizes());
+  return sum.to(addend.dtype()).contiguous();
+}
+
+using Product = Tensor (*)(const Tensor&, const Tensor&);
+
+Tensor add_product(Product product, const Tensor& addend, const Tensor& a, const Tensor& b,
+                   const Scalar& beta, const Scalar& alpha) {
+  check_same_dtype(a, b);
+  check_same_dtype(addend, a);
+  return add_scaled(addend, product(widened(a), widened(b)), beta, alpha);
+}
+
+Tensor summed_bmm(const Tensor& a, const Tensor& b) { return bmm(a, b).sum(0, false, a.dtype()); }
+
+Tensor& store_product(Tensor& out, const Tensor& product) {
+  check_same_dtype(out, product);
+  return store_out(out, product);
+}
+
 }  // namespace
 
 Tensor mm(const Tensor& self, const Tensor& other) {
@@ -76,6 +108,51 @@ Tensor matmul(const Tensor& self, const Tensor& other) {
   return batched(self, other);
 }
 
+Tensor mv(const Tensor& self, const Tensor& vector) {
+  TARRY_CALL("mv");
+  if (self.dim() != 2 || vector.dim() != 1) {
+    fail_product(self, vector, "they must be a matrix and a vector");
+  }
+  return matmul(self, vector);
+}
+
+Tensor dot(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("dot");
+  check_vectors(self, other);
+  return matmul(self, other);
+}
+
+Tensor vdot(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("vdot");
+  return dot(self, other);
+}
+
+Tensor outer(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("outer");
+  check_vectors(self, other);
+  return self.unsqueeze(1) * other;
+}
+
+Tensor ger(const Tensor& self, const Tensor& other) {
+  TARRY_CALL("ger");
+  return outer(self, other);
+}
+
+Tensor& mm_out(Tensor& out, const Tensor& self, const Tensor& other) {
+  TARRY_CALL("mm_out");
+  return store_product(out, mm(self, other));
+}
+
+Tensor& bmm_out(Tensor& out, const Tensor& self, const Tensor& other) {
+  TARRY_CALL("bmm_out");
+  return store_product(out, bmm(self, other));
+}
+
+Tensor& matmul_out(Tensor& out, const Tensor& self, const Tensor& other) {
+  TARRY_CALL("matmul_out");
+  return store_product(out, matmul(self, other));
+}
+
 Tensor addmm(const Tensor& self, const Tensor& a, const Tensor& b) {
   TARRY_CALL("addmm");
   check_matrices(a, b);
@@ -86,14 +163,35 @@ Tensor addmm(const Tensor& self, const Tensor& a, const Tensor& b) {
 Tensor addmm(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& beta,
              const Scalar& alpha) {
   TARRY_CALL("addmm");
-  check_matrices(a, b);
-  check_same_dtype(self, a);
-  check_same_device(self, a);
-  const ScalarType wide = ir::wide(a.dtype());
-  const Tensor product = pointwise(ir::ops::mul, wide, {mm(widened(a), widened(b)), alpha});
-  const Tensor scaled = pointwise(ir::ops::mul, wide, {self, beta});
-  const Tensor addend = where(filled({}, beta.toBool(), beside(a, kBool)), scaled, 0);
-  return (product + addend.expand(product.sizes())).to(a.dtype());
+  return add_product(mm, self, a, b, beta, alpha);
+}
+
+Tensor addmv(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& beta,
+             const Scalar& alpha) {
+  TARRY_CALL("addmv");
+  return add_product(mv, self, a, b, beta, alpha);
+}
+
+Tensor baddbmm(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& beta,
+               const Scalar& alpha) {
+  TARRY_CALL("baddbmm");
+  return add_product(bmm, self, a, b, beta, alpha);
+}
+
+Tensor addbmm(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& beta,
+              const Scalar& alpha) {
+  TARRY_CALL("addbmm");
+  return add_product(summed_bmm, self, a, b, beta, alpha);
+}
+
+Tensor addr(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& beta,
+            const Scalar& alpha) {
+  TARRY_CALL("addr");
+  const ScalarType dtype = promote_types(self.dtype(), promote_types(a.dtype(), b.dtype()));
+  if (!isFloatingType(dtype) && (beta.isFloatingPoint() || alpha.isFloatingPoint())) {
+    fail(call_name(), "beta and alpha must be whole for {}", ir::name_of(dtype));
+  }
+  return add_product(outer, self.to(dtype), a.to(dtype), b.to(dtype), beta, alpha);
 }
 
 Tensor linear(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias) {

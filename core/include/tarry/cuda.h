@@ -15,6 +15,10 @@ bool is_available() noexcept;
 // The GPU back end has convolutions of its own.
 inline bool cudnn_is_available() noexcept { return false; }
 
+// Gives the GPU a random stream of its own, until the next tarry::manual_seed().
+void manual_seed(uint64_t seed);
+void manual_seed_all(uint64_t seed);
+
 // tarry::synchronize(), for a process that drives that GPU, or by default any. Otherwise it throws.
 void synchronize(int64_t device_index = -1);
 

@@ -41,25 +41,50 @@ struct TensorData {
 Tensor tensor(const detail::TensorData& data, TensorOptions options = {});
 Tensor scalar_tensor(const Scalar& value, TensorOptions options = {});
 
-Tensor empty(IntArrayRef size, TensorOptions options = {});
+Tensor empty(IntArrayRef size, TensorOptions options = {}, std::optional<MemoryFormat> format = {});
+Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options = {});
 Tensor zeros(IntArrayRef size, TensorOptions options = {});
 Tensor ones(IntArrayRef size, TensorOptions options = {});
 Tensor full(IntArrayRef size, const Scalar& value, TensorOptions options = {});
 
-// These take from `self` its sizes, its order of dimensions in memory and, by default, its dtype
-// and device.
-Tensor empty_like(const Tensor& self, TensorOptions options = {});
-Tensor zeros_like(const Tensor& self, TensorOptions options = {});
-Tensor ones_like(const Tensor& self, TensorOptions options = {});
-Tensor full_like(const Tensor& self, const Scalar& value, TensorOptions options = {});
+// These take from `self` its sizes and, by default, its order of dimensions in memory, its dtype
+// and its device.
+Tensor empty_like(const Tensor& self, TensorOptions options = {},
+                  std::optional<MemoryFormat> format = {});
+Tensor zeros_like(const Tensor& self, TensorOptions options = {},
+                  std::optional<MemoryFormat> format = {});
+Tensor ones_like(const Tensor& self, TensorOptions options = {},
+                 std::optional<MemoryFormat> format = {});
+Tensor full_like(const Tensor& self, const Scalar& value, TensorOptions options = {},
+                 std::optional<MemoryFormat> format = {});
 
 Tensor arange(const Scalar& end, TensorOptions options = {});
 Tensor arange(const Scalar& start, const Scalar& end, TensorOptions options = {});
 Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,
               TensorOptions options = {});
 Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOptions options = {});
+// `base` to the power of each of linspace's values.
+Tensor logspace(const Scalar& start, const Scalar& end, int64_t steps, double base = 10,
+                TensorOptions options = {});
+// Unlike arange, it includes `end`, and is real by default.
+Tensor range(const Scalar& start, const Scalar& end, TensorOptions options = {});
+Tensor range(const Scalar& start, const Scalar& end, const Scalar& step,
+             TensorOptions options = {});
 Tensor eye(int64_t n, TensorOptions options = {});
 Tensor eye(int64_t n, int64_t m, TensorOptions options = {});
+
+// A periodic window, the default, is the symmetric one of the next length without its last value.
+Tensor hann_window(int64_t length, TensorOptions options = {});
+Tensor hann_window(int64_t length, bool periodic, TensorOptions options = {});
+Tensor hamming_window(int64_t length, TensorOptions options = {});
+Tensor hamming_window(int64_t length, bool periodic, TensorOptions options = {});
+Tensor hamming_window(int64_t length, bool periodic, double alpha, TensorOptions options = {});
+Tensor hamming_window(int64_t length, bool periodic, double alpha, double beta,
+                      TensorOptions options = {});
+Tensor blackman_window(int64_t length, TensorOptions options = {});
+Tensor blackman_window(int64_t length, bool periodic, TensorOptions options = {});
+Tensor bartlett_window(int64_t length, TensorOptions options = {});
+Tensor bartlett_window(int64_t length, bool periodic, TensorOptions options = {});
 
 // A tensor over the caller's memory, which must outlive it. An op sees the memory as it is at the
 // call, and a write has landed when its call returns. It is on the CPU.

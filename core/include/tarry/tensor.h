@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <tarry/accessor.h>
+#include <tarry/generator.h>
 #include <tarry/list.h>
 #include <tarry/op_families.h>
 #include <tarry/optional_array_ref.h>

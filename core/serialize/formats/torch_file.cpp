@@ -11,24 +11,6 @@ namespace {
 // Later versions changed only what TorchScript's operators mean.
 constexpr int kNewestVersion = 10;
 
-void for_each_storage(const Value& value, const std::function<void(const StorageInfo&)>& visit) {
-  const auto descend = [&](const Value& inner) { for_each_storage(inner, visit); };
-  std::visit(Overloaded{
-                 [&](const TensorInfo& tensor) { visit(tensor.storage); },
-                 [&](const List& list) { std::ranges::for_each(list.elements, descend); },
-                 [&](const Tuple& tuple) { std::ranges::for_each(tuple.elements, descend); },
-                 [&](const Dict& dict) {
-                   std::ranges::for_each(dict.items, descend, &Item::key);
-                   std::ranges::for_each(dict.items, descend, &Item::value);
-                 },
-                 [&](const Object& object) {
-                   std::ranges::for_each(object.attributes, descend, &Attribute::value);
-                 },
-                 [](const auto& /*plain*/) {},
-             },
-             value.content);
-}
-
 const Input& checked_for_zip(const Input& input) {
   if (input.size == 0) refuse("it is empty");
   std::string start(std::min<uint64_t>(input.size, 9), '\0');
@@ -59,7 +41,8 @@ TorchFile::TorchFile(const Input& input) : zip_(checked_for_zip(input)), folder_
   value_ = read_pickle(zip_.read(pickle_record));
 
   std::map<std::string, ScalarType> dtypes;
-  for_each_storage(value_, [&](const StorageInfo& storage) {
+  for_each_tensor(value_, [&](const TensorInfo& tensor) {
+    const StorageInfo& storage = tensor.storage;
     const std::string record = record_of(storage);
     if (const uint64_t size = zip_.entry(record).size; size != storage.bytes()) {
       refuse("a storage claims {} elements of {}, but the record {} has {} bytes", storage.numel,
@@ -113,7 +96,8 @@ void write_torch_file(const Value& value, const StorageBytes& bytes_of, const Ou
   add_text("byteorder", "little");
 
   std::set<std::string> seen;
-  for_each_storage(value, [&](const StorageInfo& storage) {
+  for_each_tensor(value, [&](const TensorInfo& tensor) {
+    const StorageInfo& storage = tensor.storage;
     if (!seen.insert(storage.key).second) return;
     members.push_back(
         {"archive/data/" + storage.key, storage.bytes(), [&] { return bytes_of(storage); }});

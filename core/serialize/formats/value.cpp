@@ -59,4 +59,22 @@ void check_tensor(const TensorInfo& tensor) {
   }
 }
 
+void for_each_tensor(const Value& value, const std::function<void(const TensorInfo&)>& visit) {
+  const auto descend = [&](const Value& inner) { for_each_tensor(inner, visit); };
+  std::visit(Overloaded{
+                 [&](const TensorInfo& tensor) { visit(tensor); },
+                 [&](const List& list) { std::ranges::for_each(list.elements, descend); },
+                 [&](const Tuple& tuple) { std::ranges::for_each(tuple.elements, descend); },
+                 [&](const Dict& dict) {
+                   std::ranges::for_each(dict.items, descend, &Item::key);
+                   std::ranges::for_each(dict.items, descend, &Item::value);
+                 },
+                 [&](const Object& object) {
+                   std::ranges::for_each(object.attributes, descend, &Attribute::value);
+                 },
+                 [](const auto& /*plain*/) {},
+             },
+             value.content);
+}
+
 }  // namespace tarry::core::formats

@@ -1,6 +1,7 @@
 // What a checkpoint holds, as plain data. A tensor is only described; its elements lie elsewhere.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -97,6 +98,8 @@ struct Attribute {
   Value value;
   Role role = Role::kPlain;
 };
+
+void for_each_tensor(const Value& value, const std::function<void(const TensorInfo&)>& visit);
 
 // Joins lambdas into one visitor.
 template <typename... Lambdas>

@@ -1,0 +1,18 @@
+// The way from a Generator to the operands of a random primitive.
+#pragma once
+
+#include <tarry/generator.h>
+
+namespace tarry::core {
+
+// A place in a Philox stream.
+struct StreamPosition {
+  uint64_t seed = 0;
+  uint64_t offset = 0;
+};
+
+// Takes the next `count` numbers of `generator`, or else of the default one for `device`.
+StreamPosition reserve_numbers(const OptionalGenerator& generator, DeviceType device,
+                               uint64_t count);
+
+}  // namespace tarry::core

@@ -7,8 +7,7 @@
 #include <cmath>
 
 #include "core/nn/parameters.h"
-#include "core/record/call.h"
-#include "ir/fail.h"
+#include "core/ops/compose.h"
 
 namespace tarry::nn::utils {
 namespace {
@@ -42,6 +41,37 @@ double clip_grad_norm_(TensorList parameters, double max_norm, double norm_type,
   const Tensor scale = (max_norm / (norm + 1e-6)).clamp_max(1.0);
   for (const Tensor& grad : grads) grad.mul_(scale.to(grad.device()));
   return norm.item<double>();
+}
+
+void clip_grad_value_(TensorList parameters, double clip_value) {
+  TARRY_CALL("clip_grad_value_");
+  const NoGradGuard no_grad;
+  for (const Tensor& parameter : parameters) {
+    if (parameter.grad().defined()) parameter.grad().clamp_(-clip_value, clip_value);
+  }
+}
+
+Tensor parameters_to_vector(TensorList parameters) {
+  TARRY_CALL("parameters_to_vector");
+  std::vector<Tensor> pieces;
+  pieces.reserve(parameters.size());
+  for (const Tensor& parameter : parameters) pieces.push_back(parameter.flatten());
+  return cat(pieces);
+}
+
+void vector_to_parameters(const Tensor& vector, TensorList parameters) {
+  TARRY_CALL("vector_to_parameters");
+  int64_t total = 0;
+  for (const Tensor& parameter : parameters) total += parameter.numel();
+  if (vector.dim() != 1 || vector.numel() < total) {
+    fail(core::call_name(), "the parameters need a vector of {} elements, but got {}", total,
+         core::describe(vector));
+  }
+  int64_t start = 0;
+  for (const Tensor& parameter : parameters) {
+    parameter.set_data(vector.detach().narrow(0, start, parameter.numel()).view_as(parameter));
+    start += parameter.numel();
+  }
 }
 
 }  // namespace tarry::nn::utils

@@ -1,12 +1,13 @@
 #include <tarry/factories.h>
 #include <tarry/layers.h>
 #include <tarry/pointwise.h>
-#include <tarry/random.h>
 
+#include <cfloat>
 #include <cmath>
 
 #include "core/autograd/history.h"
 #include "core/ops/compose.h"
+#include "core/ops/dropout.h"
 
 namespace tarry {
 
@@ -37,9 +38,28 @@ Tensor as_row(const std::optional<Tensor>& parameter, double fallback, IntArrayR
   return parameter->flatten();
 }
 
-void check_probability(double p) {
-  if (!(p >= 0 && p <= 1))
-    fail(call_name(), "the dropout probability must be in [0, 1], but is {}", p);
+// The first of the dimensions that are normalized.
+int64_t check_normalized(const Tensor& input, IntArrayRef shape) {
+  check_real(input.dtype());
+  const int64_t first = input.dim() - static_cast<int64_t>(shape.size());
+  if (shape.empty() || first < 0 || input.sizes().slice(first) != shape) {
+    fail(call_name(), "{} must end in the normalized shape {}, which needs a dimension",
+         describe(input), ir::to_string(shape));
+  }
+  return first;
+}
+
+// Repeats each head of a key or a value for the heads of the query that share it.
+Tensor with_heads_of(const Tensor& query, const Tensor& shared) {
+  check_dims_at_least(query, 3);
+  check_dims_at_least(shared, 3);
+  const int64_t heads = shared.size(-3);
+  if (heads == 0 || query.size(-3) % heads != 0) {
+    fail(call_name(), "{} query heads cannot be shared out among {}", query.size(-3), heads);
+  }
+  DimVector sizes(shared.dim() + 1, -1);
+  sizes[shared.dim() - 2] = query.size(-3) / heads;
+  return shared.unsqueeze(-3).expand(sizes).flatten(-4, -3);
 }
 
 void check_attention(const Tensor& query, const Tensor& key, const Tensor& value) {
@@ -102,14 +122,9 @@ Tensor log_softmax(const Tensor& self, int64_t dim, std::optional<ScalarType> dt
 
 Tensor layer_norm(const Tensor& input, IntArrayRef normalized_shape,
                   const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
-                  double eps) {
+                  double eps, bool /*cudnn_enable*/) {
   TARRY_CALL("layer_norm");
-  check_real(input.dtype());
-  const int64_t first = input.dim() - static_cast<int64_t>(normalized_shape.size());
-  if (normalized_shape.empty() || first < 0 || input.sizes().slice(first) != normalized_shape) {
-    fail(call_name(), "{} must end in the normalized shape {}, which needs a dimension",
-         describe(input), ir::to_string(normalized_shape));
-  }
+  const int64_t first = check_normalized(input, normalized_shape);
   const bool is_mixed = is_given(weight) && weight->dtype() == ir::wide(input.dtype());
   const Tensor rows = input.to(is_mixed ? weight->dtype() : input.dtype()).flatten(first);
   std::vector<Tensor> results =
@@ -118,20 +133,33 @@ Tensor layer_norm(const Tensor& input, IntArrayRef normalized_shape,
   return reshaped(std::move(results[0]), input.sizes()).to(input.dtype());
 }
 
-Tensor dropout(const Tensor& input, double p, bool train) {
-  TARRY_CALL("dropout");
-  check_probability(p);
-  if (!train || p == 0) return input;
-  check_real(input.dtype());
-  return where(rand_like(input, kFloat32) >= p, input * (p < 1 ? 1 / (1 - p) : 0), 0);
+Tensor rms_norm(const Tensor& input, IntArrayRef normalized_shape,
+                const std::optional<Tensor>& weight, std::optional<double> eps) {
+  TARRY_CALL("rms_norm");
+  const int64_t first = check_normalized(input, normalized_shape);
+  if (is_given(weight) && weight->sizes() != normalized_shape) {
+    fail(call_name(), "the weight must be {}, but is {}", ir::to_string(normalized_shape),
+         describe(*weight));
+  }
+  const Tensor x = widened(input);
+  const DimVector dims = all_dims(x.dim());
+  const Tensor mean_square = x.square().mean(IntArrayRef(dims).slice(first), /*keepdim=*/true);
+  const double least = x.dtype() == kFloat64 ? DBL_EPSILON : FLT_EPSILON;
+  const Tensor unit = x * (mean_square + eps.value_or(least)).rsqrt();
+  return (is_given(weight) ? unit * *weight : unit).to(input.dtype());
 }
 
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                     const std::optional<Tensor>& attn_mask, double dropout_p,
-                                    bool is_causal, std::optional<double> scale) {
+                                    bool is_causal, std::optional<double> scale, bool enable_gqa) {
   TARRY_CALL("scaled_dot_product_attention");
+  if (enable_gqa) {
+    return scaled_dot_product_attention(query, with_heads_of(query, key),
+                                        with_heads_of(query, value), attn_mask, dropout_p,
+                                        is_causal, scale);
+  }
   check_attention(query, key, value);
-  check_probability(dropout_p);
+  check_dropout_probability(dropout_p);
   const double factor = scale.value_or(1 / std::sqrt(std::max<int64_t>(query.size(-1), 1)));
   if (!is_given(attn_mask) && dropout_p == 0 && key.size(-2) > 0) {
     return fused_attention(query, key, value, is_causal, factor);

@@ -5,13 +5,24 @@
 //   tarry::Tensor loss = nn::functional::mse_loss(model(inputs), targets);
 #pragma once
 
+#include <tarry/nn/activation.h>
+#include <tarry/nn/attention.h>
 #include <tarry/nn/channel_norm.h>
 #include <tarry/nn/containers.h>
 #include <tarry/nn/conv.h>
-#include <tarry/nn/functional.h>
+#include <tarry/nn/dictionaries.h>
+#include <tarry/nn/distance.h>
+#include <tarry/nn/dropout.h>
+#include <tarry/nn/embedding.h>
 #include <tarry/nn/init.h>
-#include <tarry/nn/layers.h>
+#include <tarry/nn/layer_norm.h>
+#include <tarry/nn/linear.h>
+#include <tarry/nn/loss.h>
 #include <tarry/nn/module.h>
+#include <tarry/nn/padding.h>
 #include <tarry/nn/pooling.h>
+#include <tarry/nn/rnn.h>
+#include <tarry/nn/sequences.h>
+#include <tarry/nn/transformer.h>
 #include <tarry/nn/upsample.h>
 #include <tarry/nn/utils.h>

@@ -33,6 +33,9 @@ class OrderedDict {
     std::pair<Key, Value> pair_;
   };
 
+  using Iterator = typename std::vector<Item>::iterator;
+  using ConstIterator = typename std::vector<Item>::const_iterator;
+
   OrderedDict() = default;
   OrderedDict(std::initializer_list<Item> items) {
     for (const Item& item : items) insert(item.key(), item.value());
@@ -65,6 +68,10 @@ class OrderedDict {
     if (!positions_.emplace(key, size()).second) refuse(key, "is already defined");
     return *items_.emplace_back(std::move(key), std::move(value));
   }
+  void update(const OrderedDict& other) {
+    for (const Item& item : other) insert(item.key(), item.value());
+  }
+  void reserve(size_t count) { items_.reserve(count); }
   void erase(const Key& key) {
     const size_t gap = position_of(key);
     positions_.erase(key);
@@ -84,6 +91,12 @@ class OrderedDict {
     values.reserve(size());
     for (const Item& item : items_) values.push_back(item.value());
     return values;
+  }
+  std::vector<std::pair<Key, Value>> pairs() const {
+    std::vector<std::pair<Key, Value>> pairs;
+    pairs.reserve(size());
+    for (const Item& item : items_) pairs.push_back(item.pair());
+    return pairs;
   }
 
  private:

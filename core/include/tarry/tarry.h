@@ -5,6 +5,7 @@
 //   w.mm(w).sum().backward();
 #pragma once
 
+#include <tarry/activations.h>
 #include <tarry/autograd.h>
 #include <tarry/capture.h>
 #include <tarry/check.h>
@@ -22,6 +23,7 @@
 #include <tarry/indexing.h>
 #include <tarry/ivalue.h>
 #include <tarry/layers.h>
+#include <tarry/losses.h>
 #include <tarry/nn.h>
 #include <tarry/normalization.h>
 #include <tarry/optim.h>
@@ -31,6 +33,7 @@
 #include <tarry/print.h>
 #include <tarry/products.h>
 #include <tarry/random.h>
+#include <tarry/recurrent.h>
 #include <tarry/reductions.h>
 #include <tarry/search.h>
 #include <tarry/serialize.h>

@@ -125,7 +125,7 @@ TEST(ModuleHolder, CopiesShareOneModule) {
   second = first;
   EXPECT_EQ(second.get(), first.get());
   EXPECT_EQ(nn::Linear(first).get(), first.get());
-  EXPECT_EQ(first->name(), "tarry::nn::LinearImpl");
+  EXPECT_EQ(first->name(), "torch::nn::LinearImpl");
 }
 
 TEST(Sequential, PassesAnyTypesAlong) {
@@ -143,7 +143,7 @@ TEST(Sequential, NamesWhatDoesNotFit) {
   EXPECT_THAT([&] { model(x); }, fails_with("Scale takes 2 arguments, but got 1"));
   EXPECT_THAT([&] { model(x, 3); }, fails_with("must be of type double, but is of type int"));
   EXPECT_THAT([&] { model(x, 3.0); }, fails_with("call forward<long>()"));
-  EXPECT_THAT([&] { model[2]; }, fails_with("index 2 is out of range for 2 modules"));
+  EXPECT_THAT([&] { model[2]; }, fails_with("index 2 is out of range for 2 members"));
   EXPECT_THAT([&] { model->at<nn::LinearImpl>(1); }, fails_with("not a tarry::nn::LinearImpl"));
   EXPECT_THAT([&] { nn::Sequential()(x); }, fails_with("at least one module"));
 }

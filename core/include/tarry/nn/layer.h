@@ -13,7 +13,7 @@
 
 namespace tarry::nn {
 
-// A module whose forward() is one call into Tarry, and runs none of the user's code.
+// A module whose forward() is one call into Tarry.
 class Layer : public CloneableModule {
  public:
   // What errors call it.
@@ -23,17 +23,51 @@ class Layer : public CloneableModule {
   // As "torch::nn::Dropout(p=0.5, inplace=false)".
   void pretty_print(std::ostream& out) const override;
 
+  // Registers a parameter on the default device, yet to be filled. One that is not wanted is
+  // undefined.
+  Tensor add_parameter(std::string name, IntArrayRef sizes, bool is_wanted = true);
+
  protected:
   explicit Layer(const char* kind) : kind_(kind) {}
 
   // What is printed between the parentheses.
   virtual std::string settings() const;
-  // Registers a parameter on the default device, yet to be filled. One that is not wanted is
-  // undefined.
-  Tensor add_parameter(std::string name, IntArrayRef sizes, bool is_wanted = true);
 
  private:
   const char* kind_;
 };
 
 }  // namespace tarry::nn
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are class names.
+
+// Declares a module of one input that has no options.
+#define TARRY_PLAIN_LAYER(Name)                            \
+  class Name##Impl : public Cloneable<Name##Impl, Layer> { \
+   public:                                                 \
+    Name##Impl();                                          \
+    Tensor forward(const Tensor& input);                   \
+  };                                                       \
+  TARRY_MODULE(Name)
+
+// Declares a module that passes its options to the function of its name. It is made from them, or
+// from what they are made from. The last arguments are the parameters of forward().
+#define TARRY_LAYER(Name, ...) TARRY_LAYER_ON(Layer, Name, __VA_ARGS__)
+#define TARRY_LAYER_ON(Base, Name, ...)                                                   \
+  class Name##Impl : public Cloneable<Name##Impl, Base> {                                 \
+   public:                                                                                \
+    explicit Name##Impl(Name##Options given);                                             \
+    template <typename... Args,                                                           \
+              std::enable_if_t<std::is_constructible_v<Name##Options, Args...>, int> = 0> \
+    explicit Name##Impl(Args&&... arguments)                                              \
+        : Name##Impl(Name##Options(std::forward<Args>(arguments)...)) {}                  \
+                                                                                          \
+    void reset() override;                                                                \
+    void pretty_print(std::ostream& out) const override;                                  \
+    Tensor forward(__VA_ARGS__);                                                          \
+                                                                                          \
+    Name##Options options;                                                                \
+  };                                                                                      \
+  TARRY_MODULE(Name)
+
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,4 +1,4 @@
-// Gradient clipping.
+// Functions of all the parameters of a model.
 //
 //   loss.backward();
 //   double norm = nn::utils::clip_grad_norm_(model->parameters(), 1.0);
@@ -14,5 +14,12 @@ namespace tarry::nn::utils {
 // does.
 double clip_grad_norm_(TensorList parameters, double max_norm, double norm_type = 2.0,
                        bool error_if_nonfinite = false);
+// Clamps each element of the gradients to [-clip_value, clip_value].
+void clip_grad_value_(TensorList parameters, double clip_value);
+
+// All their elements, end to end.
+Tensor parameters_to_vector(TensorList parameters);
+// The inverse. The parameters come to share the vector's storage.
+void vector_to_parameters(const Tensor& vector, TensorList parameters);
 
 }  // namespace tarry::nn::utils

@@ -100,8 +100,10 @@ Tensor formula::xlogy(const Operand& a, const Operand& b) {
 Tensor logit(const Tensor& self, std::optional<double> eps) {
   TARRY_CALL("logit");
   if (!eps || *eps < 0) return smooth<log_odds, kA, log_odds_slope>(self);
-  const Tensor x = self.to(real_type(self.dtype()));
-  return logit(widened(x).clamp(*eps, 1 - *eps)).to(x.dtype());
+  const ScalarType dtype = real_type(self.dtype());
+  const Tensor x = self.to(ir::wide(dtype));
+  // Unlike clamp(), this leaves a NaN its gradient.
+  return logit(where(x < *eps, *eps, where(x > 1 - *eps, 1 - *eps, x))).to(dtype);
 }
 
 Tensor special::entr(const Tensor& self) {

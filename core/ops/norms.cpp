@@ -51,7 +51,8 @@ bool multiplies(int64_t compute_mode, const Tensor& x1, const Tensor& x2) {
 // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, which rounding can take below zero.
 Tensor distances_by_product(const Tensor& x1, const Tensor& x2) {
   const Tensor lengths = x1.square().sum(-1, true) + x2.square().sum(-1).unsqueeze(-2);
-  return root((lengths - 2 * x1.matmul(x2.mT())).clamp_min(0), 2);
+  const Tensor squares = lengths - 2 * x1.matmul(x2.mT());
+  return root(where(squares < 0, 0, squares), 2);
 }
 
 }  // namespace
@@ -121,7 +122,7 @@ Tensor renorm(const Tensor& self, const Scalar& p, int64_t dim, const Scalar& ma
     if (other != dim) others.push_back(other);
   }
   constexpr double kMargin = 1e-7;
-  const Tensor x = widened(self);
+  const Tensor x = widened(self).contiguous();
   const Tensor norms = vector_norm(x, p, others, /*keepdim=*/true);
   return (x * where(norms > maxnorm, maxnorm / (norms + kMargin), 1)).to(self.dtype());
 }

@@ -4,8 +4,8 @@
 #include <tarry/reductions.h>
 #include <tarry/shape.h>
 
-#include "core/autograd/history.h"
 #include "core/ops/axes.h"
+#include "core/ops/copy.h"
 
 namespace tarry {
 
@@ -41,6 +41,13 @@ std::tuple<Tensor, Tensor> running_extreme(Combine extreme, const Tensor& self, 
   return {self.gather(dim, indices), indices};
 }
 
+ScalarType own_dtype(const Tensor& target, std::optional<ScalarType> requested) {
+  if (requested && *requested != target.dtype()) {
+    fail(call_name(), "cannot make {} into {}", describe(target), ir::name_of(*requested));
+  }
+  return target.dtype();
+}
+
 }  // namespace
 
 Tensor cumsum(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype) {
@@ -57,6 +64,16 @@ Tensor cumprod(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype)
   const Tensor x = self.to(accumulation_type(self, dtype));
   check_not_bool(x.dtype());
   return scan(mul, x.is_floating_point() ? x.to(kFloat64) : x, dim).to(x.dtype());
+}
+
+Tensor& Tensor::cumsum_(int64_t dim, std::optional<ScalarType> dtype) const {
+  TARRY_CALL("cumsum_");
+  return in_place(*this, tarry::cumsum, dim, own_dtype(*this, dtype));
+}
+
+Tensor& Tensor::cumprod_(int64_t dim, std::optional<ScalarType> dtype) const {
+  TARRY_CALL("cumprod_");
+  return in_place(*this, tarry::cumprod, dim, own_dtype(*this, dtype));
 }
 
 Tensor logcumsumexp(const Tensor& self, int64_t dim) {

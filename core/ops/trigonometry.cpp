@@ -46,7 +46,7 @@ Tensor area_cosine(const Tensor& x) {
   const Tensor excess = x - 1;
   return where(x > kHuge, x.log() + ln2, (excess + excess.sqrt() * (x + 1).sqrt()).log1p());
 }
-Tensor area_cosine_slope(const Tensor& x) { return ((x - 1) * (x + 1)).rsqrt(); }
+Tensor area_cosine_slope(const Tensor& x) { return ((x.abs() - 1) * (x.abs() + 1)).rsqrt(); }
 
 Tensor area_tangent(const Tensor& x) { return (x.log1p() - (-x).log1p()) * 0.5; }
 Tensor area_tangent_slope(const Tensor& x) { return 1 / one_less_square(x); }

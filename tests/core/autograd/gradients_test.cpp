@@ -93,6 +93,8 @@ const std::vector<Case>& cases() {
       {"cos", {m}, F(x[0].cos())},
       {"tanh", {m}, F(x[0].tanh())},
       {"erf", {m}, F(x[0].erf())},
+      {"erfc", {m}, F(x[0].erfc())},
+      {"atan2", {m, {3}}, F(x[0].atan2(x[1]) + x[0].atan2(2) + atan2(2, x[0]))},
       {"sigmoid", {m}, F(x[0].sigmoid())},
       {"relu", {m}, F(x[0].relu())},
       {"silu", {m}, F(silu(x[0]))},

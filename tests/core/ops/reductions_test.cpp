@@ -12,6 +12,7 @@ TEST(Reductions, SumsAndMeans) {
   EXPECT_TENSOR(x.mean(-1, true), "f32[2, 1] 1 4");
   EXPECT_TENSOR(x.prod(1), "f32[2] 0 60");
   EXPECT_TENSOR(x.cumsum(1), "f32[2, 3] 0 1 3 3 7 12");
+  EXPECT_TENSOR(x.count_nonzero(1), "i64[2] 2 3");
   EXPECT_TENSOR(tensor(2.0).sum(0), "f32[] 2");
   EXPECT_ERROR(x.sum(2), "[sum] dim 2 is out of range");
   EXPECT_ERROR(x.sum({1, -1}), "appears twice");

@@ -99,6 +99,7 @@ POINT(Print, kReads, std::ostringstream text; text << sum;
       EXPECT_THAT(text.str(), testing::StartsWith("3")))
 POINT(Equal, kReads, EXPECT_TRUE(equal(sum, full({}, 3.0))))
 POINT(Allclose, kReads, EXPECT_TRUE(allclose(sum, full({}, 3.0))))
+POINT(IsNonzero, kReads, EXPECT_TRUE(is_nonzero(sum)))
 POINT(IndexByTensor, kReads, EXPECT_EQ(arange(5)[sum.to(kInt64)].storage_offset(), 3))
 POINT(Multinomial, kReads, EXPECT_EQ(multinomial(sum.expand({4}), 2).numel(), 2))
 POINT(ClipGradNorm, kReads, const Tensor weight = zeros({}, requires_grad());
@@ -113,6 +114,7 @@ RANKS_TEST(Point, MethodsThatRead, 1) {
   const Tensor x = ones({2});
   expect_counts(1, true, [&] { EXPECT_TRUE(x.equal(x)); });
   expect_counts(1, true, [&] { EXPECT_TRUE(x.allclose(x)); });
+  expect_counts(1, true, [&] { EXPECT_TRUE(x.sum().is_nonzero()); });
   expect_counts(1, true, [&] { x.multinomial(1); });
 }
 

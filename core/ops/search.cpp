@@ -131,7 +131,8 @@ Tensor nonzero(const Tensor& self) {
     rest = div(rest, size, "trunc");
   }
   coordinates[0] = rest;
-  return stack(coordinates, 1);
+  // Column by column in memory, as in LibTorch.
+  return standalone(stack(coordinates).t());
 }
 
 Tensor argwhere(const Tensor& self) {

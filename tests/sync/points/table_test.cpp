@@ -101,6 +101,9 @@ POINT(Equal, kReads, EXPECT_TRUE(equal(sum, full({}, 3.0))))
 POINT(Allclose, kReads, EXPECT_TRUE(allclose(sum, full({}, 3.0))))
 POINT(IsNonzero, kReads, EXPECT_TRUE(is_nonzero(sum)))
 POINT(IndexByTensor, kReads, EXPECT_EQ(arange(5)[sum.to(kInt64)].storage_offset(), 3))
+POINT(IndexByMask, kReads, EXPECT_EQ(ones({2}).index({(sum == 3).expand({2})}).numel(), 2))
+POINT(Nonzero, kReads, EXPECT_EQ(nonzero(sum - arange(5)).numel(), 4))
+POINT(OneHot, kReads, EXPECT_EQ(one_hot(sum.to(kInt64)).numel(), 4))
 POINT(Multinomial, kReads, EXPECT_EQ(multinomial(sum.expand({4}), 2).numel(), 2))
 POINT(ClipGradNorm, kReads, const Tensor weight = zeros({}, requires_grad());
       weight.mutable_grad() = sum; EXPECT_EQ(nn::utils::clip_grad_norm_({weight}, 1), 3))
@@ -116,6 +119,23 @@ RANKS_TEST(Point, MethodsThatRead, 1) {
   expect_counts(1, true, [&] { EXPECT_TRUE(x.allclose(x)); });
   expect_counts(1, true, [&] { EXPECT_TRUE(x.sum().is_nonzero()); });
   expect_counts(1, true, [&] { x.multinomial(1); });
+}
+
+RANKS_TEST(Point, ValuesDecideSizes, 1) {
+  const auto expect_one_read = [](const std::function<void(const Tensor&)>& call) {
+    expect_counts(1, true, [&] { call(arange(3)); });
+  };
+  expect_one_read([](const Tensor& x) { argwhere(x); });
+  expect_one_read([](const Tensor& x) { where(x > 0); });
+  expect_one_read([](const Tensor& x) { masked_select(x, x > 0); });
+  expect_one_read([](const Tensor& x) { bincount(x); });
+  expect_one_read([](const Tensor& x) { _unique2(x, true, true, true); });
+  expect_one_read([](const Tensor& x) { unique_dim(x, 0); });
+  expect_one_read([](const Tensor& x) { unique_consecutive(x); });
+  expect_one_read([](const Tensor& x) { histc(x * 1.0); });
+  expect_one_read([](const Tensor& x) { repeat_interleave(x); });
+  expect_one_read([](const Tensor& x) { x.index({x[1]}); });
+  expect_one_read([](const Tensor& x) { x.index_put_({x > 0}, x.slice(0, 1)); });
 }
 
 RANKS_TEST(Point, DetectAnomaly, 1) {

@@ -139,8 +139,6 @@ void check_new(IntArrayRef sizes, const TensorOptions& options) {
 }
 
 Tensor finish_new(Tensor tensor, const TensorOptions& options) {
-  const MemoryFormat format = options.memory_format_opt().value_or(MemoryFormat::Preserve);
-  if (format != MemoryFormat::Preserve) tensor = tensor.contiguous(format);
   if (options.requires_grad()) tensor.requires_grad_();
   return tensor;
 }

@@ -94,7 +94,10 @@ Tensor scalar_tensor(const Scalar& value, TensorOptions options) {
 Tensor empty(IntArrayRef size, TensorOptions options, std::optional<MemoryFormat> format) {
   TARRY_FACTORY("empty", options);
   check_new(size, options);
-  return finish_new(generate(ir::ops::empty, {}, size, options), with_format(options, format));
+  // As in LibTorch, no other factory that takes sizes heeds the memory format.
+  format = with_format(options, format).memory_format_opt();
+  const Tensor plain = generate(ir::ops::empty, {}, size, options);
+  return finish_new(format ? plain.clone(format) : plain, options);
 }
 
 Tensor empty_strided(IntArrayRef size, IntArrayRef stride, TensorOptions options) {

@@ -72,6 +72,7 @@ void memory_formats(Suite& suite) {
   CASE(with_strides(torch::ones_like(a, MemoryFormat::Contiguous))).only(kStrided);
   CASE(with_strides(torch::empty({2, 3, 2, 2}, a.options().memory_format(kLast)).zero_()))
       .only(kF32);
+  CASE(with_strides(torch::ones({2, 3, 2, 2}, a.options().memory_format(kLast)))).only(kF32);
   CASE(a.contiguous(MemoryFormat::Preserve)).only(kF32 | kStrided);
   CASE(a[0].contiguous(kLast)).only(kF32);
   STEPS(const Tensor last = a.contiguous(kLast);

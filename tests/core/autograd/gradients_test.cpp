@@ -275,6 +275,7 @@ TEST(Registry, EveryPrimitiveFromRealsToRealsHasAGradient) {
                                              "argmax",
                                              "argmin",
                                              "argmax_pool",
+                                             "argsort",
                                              "attention_backward",
                                              "layer_norm_backward",
                                              "cross_entropy_backward"};

@@ -61,7 +61,6 @@ OF_PAIR(soft_margin_loss, SoftMarginLossOptions, reduction_of(options))
 OF_PAIR(hinge_embedding_loss, HingeEmbeddingLossOptions, options.margin(), reduction_of(options))
 OF_PAIR(multi_margin_loss, MultiMarginLossOptions, options.p(), options.margin(), options.weight(),
         reduction_of(options))
-OF_THREE(margin_ranking_loss, MarginRankingLossOptions, options.margin(), reduction_of(options))
 OF_THREE(cosine_embedding_loss, CosineEmbeddingLossOptions, options.margin(), reduction_of(options))
 OF_THREE(triplet_margin_loss, TripletMarginLossOptions, options.margin(), options.p(),
          options.eps(), options.swap(), reduction_of(options))
@@ -106,6 +105,14 @@ Tensor binary_cross_entropy_with_logits(PAIR, const BCEWithLogitsLossOptions& op
   check_same_sizes(input, target);
   return tarry::binary_cross_entropy_with_logits(input, target, options.weight(),
                                                  options.pos_weight(), reduction_of(options));
+}
+
+Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Tensor& target,
+                           const MarginRankingLossOptions& options) {
+  TARRY_CALL("margin_ranking_loss");
+  core::check_same_dims(input1, input2, target);
+  return tarry::margin_ranking_loss(input1, input2, target, options.margin(),
+                                    reduction_of(options));
 }
 
 Tensor multilabel_soft_margin_loss(PAIR, const MultiLabelSoftMarginLossOptions& options) {

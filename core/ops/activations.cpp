@@ -24,8 +24,8 @@ Scalar in_kind_of(const Tensor& self, const Scalar& number) {
   return self.is_floating_point() ? number : Scalar(number.toLong());
 }
 
-Tensor with_negative_slope(const Tensor& x, const Tensor& sloped) {
-  return where(x > 0, x, sloped);
+Tensor with_negative_slopes(const Tensor& x, const Tensor& slopes) {
+  return x * where(x > 0, 1, slopes);
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ Tensor relu6(const Tensor& self) {
 Tensor leaky_relu(const Tensor& self, const Scalar& negative_slope) {
   TARRY_CALL("leaky_relu");
   check_real(self.dtype());
-  return with_negative_slope(self, self * negative_slope);
+  return where(self > 0, self, self * negative_slope);
 }
 
 Tensor rrelu(const Tensor& self, const Scalar& lower, const Scalar& upper, bool training) {
@@ -46,9 +46,9 @@ Tensor rrelu(const Tensor& self, const Scalar& lower, const Scalar& upper, bool 
   const double low = lower.toDouble();
   const double high = upper.toDouble();
   if (!(low <= high)) fail(call_name(), "lower is {}, but must be at most upper, {}", low, high);
-  if (!training) return leaky_relu(self, (low + high) / 2);
-  return on_reals(self, [&](const Tensor& x) {
-    return with_negative_slope(x, x * (rand_like(x) * (high - low) + low));
+  if (!training) return leaky_relu(self.contiguous(), (low + high) / 2);
+  return on_reals(self.contiguous(), [&](const Tensor& x) {
+    return with_negative_slopes(x, rand_like(x) * (high - low) + low);
   });
 }
 
@@ -63,7 +63,7 @@ Tensor prelu(const Tensor& self, const Tensor& weight) {
   }
   DimVector sizes(self.dim(), 1);
   if (self.dim() > 1) sizes[1] = weight.numel();
-  return with_negative_slope(self, self * weight.reshape(sizes));
+  return with_negative_slopes(self, weight.reshape(sizes));
 }
 
 Tensor elu(const Tensor& self, const Scalar& alpha, const Scalar& scale,
@@ -103,7 +103,7 @@ Tensor mish(const Tensor& self) {
 
 Tensor log_sigmoid(const Tensor& self) {
   TARRY_CALL("log_sigmoid");
-  return on_reals(self, [](const Tensor& x) {
+  return on_reals(self.contiguous(), [](const Tensor& x) {
     const Tensor is_negative = x < 0;
     return where(is_negative, x, 0) - where(is_negative, x, -x).exp().log1p();
   });

@@ -45,7 +45,6 @@ CellState run_cell(const Recurrence& recurrence, const Tensor& input, TensorList
   if (state.size() != recurrence.states) {
     fail(call_name(), "the state is {} tensors, but must be {}", state.size(), recurrence.states);
   }
-  check_real(input.dtype());
   for (const Tensor& part : state) {
     if (input.dim() == 2 && w_ih.dim() == 2 && w_hh.dim() == 2 &&
         part.sizes() == IntArrayRef{input.size(0), w_hh.size(1)} &&

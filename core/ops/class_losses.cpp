@@ -31,7 +31,7 @@ Tensor class_indices(const Tensor& target, const Tensor& scores) {
     fail(call_name(), "scores for {} classes need class indices i64{}, but got {}", scores.size(-1),
          ir::to_string(rows), describe(target));
   }
-  return target.to(kInt64).view(rows);
+  return target.to(kInt64).contiguous().view(rows);
 }
 
 // What each row counts for: its class's weight or one, and nothing if it is ignored.
@@ -147,11 +147,8 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target,
   TARRY_CALL("binary_cross_entropy");
   check_same_dtype(self, target);
   // Dimensions of size one do not count, so that outputs [N, 1] or [N, 1, 1, 1] meet labels [N].
-  if (self.detach().squeeze().sizes() != target.detach().squeeze().sizes()) {
-    fail(call_name(), "the input {} needs one target for each element, but got {}", describe(self),
-         describe(target));
-  }
-  return elementwise_loss(self, target.reshape(self.sizes()), reduction,
+  const Tensor targets = target.squeeze().expand_as(self.detach().squeeze());
+  return elementwise_loss(self, targets.reshape(self.sizes()), reduction,
                           [&](const Tensor& chance, const Tensor& wanted) {
                             return weighted(binary_entropies(chance, wanted), weight);
                           });

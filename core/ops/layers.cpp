@@ -89,7 +89,8 @@ Tensor fused_attention(const Tensor& query, const Tensor& key, const Tensor& val
       ops::attention, {by_position(query), by_position(key), by_position(value), scale},
       is_causal ? 1 : 0);
   sizes.append({query.size(-2), value.size(-1)});
-  return reshaped(standalone(results[0].transpose(1, 2)), sizes);
+  const Tensor output = reshaped(standalone(results[0].transpose(1, 2)), sizes);
+  return query.is_contiguous() ? output.contiguous() : output;
 }
 
 Tensor masked(const Tensor& scores, const Tensor& mask, ScalarType query_dtype) {
@@ -141,7 +142,7 @@ Tensor rms_norm(const Tensor& input, IntArrayRef normalized_shape,
     fail(call_name(), "the weight must be {}, but is {}", ir::to_string(normalized_shape),
          describe(*weight));
   }
-  const Tensor x = widened(input);
+  const Tensor x = widened(input).contiguous();
   const DimVector dims = all_dims(x.dim());
   const Tensor mean_square = x.square().mean(IntArrayRef(dims).slice(first), /*keepdim=*/true);
   const double least = x.dtype() == kFloat64 ? DBL_EPSILON : FLT_EPSILON;

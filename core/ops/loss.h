@@ -26,6 +26,12 @@ Tensor elementwise_loss(const Tensor& self, const Tensor& target, int64_t reduct
   return reduced(formula(both[0].tensor(), both[1].tensor()), reduction).to(dtype);
 }
 
+inline void check_same_dims(const Tensor& a, const Tensor& b, const Tensor& c) {
+  if (a.dim() == b.dim() && a.dim() == c.dim()) return;
+  fail(call_name(), "{}, {} and {} must have the same number of dimensions", describe(a),
+       describe(b), describe(c));
+}
+
 // Checks one factor for each class, and widens them. They may be undefined.
 inline Tensor class_weights(const std::optional<Tensor>& weight, const Tensor& scores) {
   if (!is_given(weight)) return {};

@@ -8,16 +8,6 @@ namespace tarry {
 
 using namespace core;
 
-namespace {
-
-void check_same_dims(const Tensor& a, const Tensor& b, const Tensor& c) {
-  if (a.dim() == b.dim() && a.dim() == c.dim()) return;
-  fail(call_name(), "{}, {} and {} must have the same number of dimensions", describe(a),
-       describe(b), describe(c));
-}
-
-}  // namespace
-
 Tensor soft_margin_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
   TARRY_CALL("soft_margin_loss");
   check_real(self.dtype());
@@ -28,7 +18,6 @@ Tensor soft_margin_loss(const Tensor& self, const Tensor& target, int64_t reduct
 Tensor margin_ranking_loss(const Tensor& input1, const Tensor& input2, const Tensor& target,
                            double margin, int64_t reduction) {
   TARRY_CALL("margin_ranking_loss");
-  check_same_dims(input1, input2, target);
   return reduced((margin - target * (input1 - input2)).clamp_min(0), reduction);
 }
 

@@ -157,6 +157,28 @@ TEST(ModuleList, RegistersWhatItHolds) {
   EXPECT_EQ(std::distance(list->begin(), list->end()), 3);
 }
 
+TEST(ModuleList, RenamesWhatAnInsertionMovesUp) {
+  const nn::ModuleList list{nn::Tanh(), nn::ReLU(), nn::GELU()};
+  list->insert(0, nn::Linear(1, 1));
+  EXPECT_EQ(list->children(), std::vector(list->begin(), list->end()));
+}
+
+TEST(Clone, SharesNoTensorWithItsSource) {
+  const Tensor given = ones({2, 2});
+  const nn::ModuleList source(nn::Embedding::from_pretrained(given), nn::ParameterList(given),
+                              nn::BCELoss(nn::BCELossOptions().weight(given)));
+  const std::shared_ptr<nn::Module> twin = source->clone();
+  ASSERT_EQ(twin->named_parameters().keys(), source->named_parameters().keys());
+  for (const Tensor& tensor : twin->parameters()) nn::init::zeros_(tensor);
+  twin->buffers().at(0).zero_();
+  EXPECT_THAT(values(given), ElementsAre(1, 1, 1, 1));
+}
+
+TEST(Clone, KeepsTheNamesInASequential) {
+  const nn::Sequential model({{"in", nn::Linear(1, 1)}, {"out", nn::Tanh()}});
+  EXPECT_THAT(model->clone()->named_children().keys(), ElementsAre("in", "out"));
+}
+
 struct Lookup : nn::Module {
   static constexpr int kLine = __LINE__ + 1;
   Tensor forward(const Tensor& indices) { return table(indices); }

@@ -191,6 +191,7 @@ Tensor addr(const Tensor& self, const Tensor& a, const Tensor& b, const Scalar& 
   if (!isFloatingType(dtype) && (beta.isFloatingPoint() || alpha.isFloatingPoint())) {
     fail(call_name(), "beta and alpha must be whole for {}", ir::name_of(dtype));
   }
+  if (dtype == kBool) return addr(self.to(kInt32), a, b, beta.toBool(), alpha.toBool()).to(kBool);
   return add_product(outer, self.to(dtype), a.to(dtype), b.to(dtype), beta, alpha);
 }
 

@@ -1,4 +1,5 @@
 // Spells a value with the few instructions that both LibTorch's reader and Python's safe one know.
+#include <algorithm>
 #include <map>
 #include <utility>
 

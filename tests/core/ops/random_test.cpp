@@ -1,4 +1,7 @@
 // Random tensors. The seeds are fixed, and each tolerance is several standard errors wide.
+#include <cmath>
+#include <map>
+
 #include "tests/core/ops/expect.h"
 
 namespace tarry::test {
@@ -47,6 +50,57 @@ TEST(Random, IntegersCoverTheirRange) {
   for (const int value : {-1, 0, 1}) EXPECT_NEAR((drawn == value).sum().item<double>(), 3000, 200);
   const Tensor wide = randint(INT64_MIN, INT64_MAX, {1000});
   EXPECT_NEAR((wide > 0).sum().item<double>(), 500, 80);
+}
+
+TEST(Random, OtherDistributionsHaveTheirShapes) {
+  manual_seed(0);
+  const auto mean_of = [](const Tensor& drawn) { return drawn.to(kFloat64).mean().item<double>(); };
+  const Tensor x = empty({20000});
+  EXPECT_NEAR(mean_of(x.exponential_(4)), 0.25, 0.01);
+  EXPECT_NEAR(mean_of(x > 0.25), std::exp(-1), 0.02);
+  EXPECT_NEAR(mean_of(x.log_normal_(1, 0.5).log()), 1, 0.02);
+  EXPECT_NEAR(x.log().std().item<double>(), 0.5, 0.02);
+  EXPECT_NEAR(mean_of(x.cauchy_(2, 3) < 2), 0.5, 0.02);
+  EXPECT_NEAR(mean_of(x < 5), 0.75, 0.02);
+  EXPECT_NEAR(mean_of(x.geometric_(0.2)), 5, 0.2);
+  EXPECT_NEAR(mean_of(x == 1), 0.2, 0.02);
+  EXPECT_NEAR(mean_of(x.random_()), 1 << 23, 1 << 18);
+  EXPECT_NEAR(mean_of(empty({20000}, kInt8).random_()), 63.5, 1.5);
+  EXPECT_NEAR(mean_of(empty({20000}, kBool).random_()), 0.5, 0.02);
+  EXPECT_NEAR(mean_of(x.bernoulli_(full({}, 0.3))), 0.3, 0.02);
+  const Tensor drawn = normal(full({20000}, 2.0), full({1}, 3.0));
+  EXPECT_NEAR(mean_of(drawn), 2, 0.1);
+  EXPECT_NEAR(drawn.std().item<double>(), 3, 0.1);
+}
+
+TEST(Random, PermutationsAreEquallyLikely) {
+  manual_seed(0);
+  std::map<std::vector<int>, int> counts;
+  for (int i = 0; i < 300; ++i) ++counts[randperm(3).to_vector<int>()];
+  EXPECT_EQ(counts.size(), 6);
+  for (const auto& [order, count] : counts) EXPECT_NEAR(count, 50, 28);
+}
+
+TEST(Random, GeneratorsKeepToThemselves) {
+  manual_seed(7);
+  const Tensor first = rand({4});
+  const Tensor second = rand({4});
+  manual_seed(7);
+  const Generator own = make_generator<CPUGeneratorImpl>(7);
+  EXPECT_TRUE(rand({4}, own).equal(first));
+  EXPECT_TRUE(rand({4}).equal(first));
+  EXPECT_TRUE(empty({4}).uniform_(0, 1, own).equal(second));
+  EXPECT_TRUE(rand({4}, detail::getDefaultCPUGenerator()).equal(second));
+}
+
+TEST(Random, SeedingTheGpuLeavesTheCpuAlone) {
+  manual_seed(7);
+  const Tensor expected = rand({4});
+  manual_seed(7);
+  cuda::manual_seed(7);
+  EXPECT_EQ(rand({4}).equal(expected), expected.is_cpu());
+  manual_seed(7);
+  EXPECT_TRUE(rand({4}).equal(expected));
 }
 
 TEST(Random, MultinomialFollowsTheWeights) {

@@ -16,6 +16,7 @@ internal='^(core|backend|ir|wire)::|^throw_error$|^nn::(AnyModule|detail)::|^nn:
 internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
 # Modules override these, and tests reach them through a base class.
 internal+='|^nn::[A-Za-z0-9]+::(reset|clone|pretty_print|settings|forward_defaults)$'
+internal+='|^serialize::InputArchive::open$'
 functions --dynamic --defined-only "$1" | grep -vE "$internal" >public
 functions --undefined-only "${@:3}" >called
 expect 0 "" grep -qx Tensor::item public

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <thread>
 
+#include "tests/support/scratch.h"
 #include "tests/support/tensors.h"
 
 namespace tarry {
@@ -115,6 +116,22 @@ CPU_POINT(Accessor, kReads, const Tensor row = sum.view({1});
           EXPECT_EQ((row.accessor<float, 1>()[0]), 3))
 CPU_POINT(WriteToUsersMemory, kReads, float own = 0; from_blob(&own, {}).copy_(sum);
           EXPECT_EQ(own, 3))
+
+POINT(Inverse, kReads, EXPECT_EQ(inverse(sum.view({1, 1})).dim(), 2))
+POINT(Save, kReads, std::ostringstream file; save(sum, file))
+
+RANKS_TEST(Point, OtherWaysToSave, 1) {
+  const test::Scratch scratch;
+  const auto pending = [] { return serialize::StateDict{{"x", ones({2})}}; };
+  expect_counts(1, true, [&] { pickle_save(pending()["x"]); });
+  expect_counts(1, true, [&] { serialize::write_state_dict(pending(), scratch / "python"); });
+  expect_counts(1, true, [&] { serialize::write_safetensors(pending(), scratch / "safe"); });
+}
+
+RANKS_TEST(Point, SetGeneratorState, 1) {
+  Generator generator = detail::createCPUGenerator();
+  expect_counts(1, true, [&] { generator.set_state(zeros_like(generator.get_state())); });
+}
 
 RANKS_TEST(Point, MethodsThatRead, 1) {
   const Tensor x = ones({2});

@@ -1,0 +1,1 @@
+tarry_test(serialize_test)

@@ -1,0 +1,8 @@
+// A whole file of torch::save or torch.save. Checksums keep most changes from reaching its pickle.
+#include "tests/fuzz/target.h"
+
+namespace tarry::core::formats {
+
+void exercise(std::string_view bytes) { read_storages(TorchFile(input_from(bytes))); }
+
+}  // namespace tarry::core::formats

@@ -38,7 +38,8 @@ Tensor log_gamma(const Tensor& input) {
   const Tensor right = stirling(where(is_small, z + kSteps, z)) - where(is_small, rising, 1).log();
   const Tensor left = -(reduced_angle(x).sin().abs() / pi).log() - z.log() - right;
   const Tensor value = where(x < 0, left, where((x == 1) | (x == 2), 0, right));
-  return where(x.isinf(), kInfinity, value);
+  const Tensor is_pole = (x <= 0) & (x == x.round());
+  return where(is_pole, kInfinity, value);
 }
 
 // The sum of (z + k)^-power over the steps k.

@@ -10,13 +10,14 @@ namespace {
 
 using Exact = long double;
 
+// The error allowed, in units of the dtype's epsilon times the result.
+constexpr double kUnits = 4;
+
 struct Composed {
   const char* name;
   Tensor (*function)(const Tensor&);
   Exact (*exact)(Exact);
-  // The error allowed, in units of the dtype's epsilon times the result.
-  double units = 4;
-  // Where terms cancel, times this instead if it is more.
+  // Where terms cancel, the error is relative to this if the result is smaller.
   double floor = 0;
 };
 
@@ -47,7 +48,7 @@ void expect_accurate(const Composed& op) {
     if (std::isnan(rounded) ? std::isnan(y[i]) : y[i] == rounded) continue;
     const Exact scale =
         std::max<Exact>({std::abs(exact), op.floor, std::numeric_limits<Real>::min()});
-    ASSERT_LE(std::abs(y[i] - exact) / scale / std::numeric_limits<Real>::epsilon(), op.units)
+    ASSERT_LE(std::abs(y[i] - exact) / scale / std::numeric_limits<Real>::epsilon(), kUnits)
         << std::setprecision(17) << op.name << '(' << x[i] << ") is " << y[i] << ", not " << exact;
   }
 }
@@ -80,7 +81,7 @@ const Composed kComposed[] = {
     {AS_IN_C(exp2)},
     {AS_IN_C(log2)},
     {AS_IN_C(log10)},
-    {AS_IN_C(lgamma), 4, 16},
+    {AS_IN_C(lgamma), /*floor=*/40},  // Its terms reach lgamma(20).
     {"erfinv", erfinv, exact_erfinv},
     {"hypot", [](const Tensor& x) { return x.hypot(x / 2); },
      [](Exact x) { return std::hypot(x, x / 2); }},

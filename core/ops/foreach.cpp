@@ -20,7 +20,7 @@ const Item& item(ArrayRef<Item> list, size_t i) {
 }
 template <typename Shared>
 const Shared& item(const Shared& shared, size_t /*i*/) {
-  return shared;
+  return shared;  // NOLINT(bugprone-return-const-ref-from-parameter): it outlives the op.
 }
 
 template <typename Item>

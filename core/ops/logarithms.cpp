@@ -17,7 +17,7 @@ namespace {
 // Exact at the powers of the base, since programs take its floor. Rounding to f32 sees to that.
 template <int kBase>
 Tensor logarithm(const Tensor& x) {
-  const Tensor quotient = x.to(kFloat64).log() / std::log(kBase);
+  Tensor quotient = x.to(kFloat64).log() / std::log(kBase);
   if (x.dtype() != kFloat64) return quotient;
   const Tensor nearest = quotient.round();
   return where(pow(kBase, nearest) == x, nearest, quotient);

@@ -83,7 +83,8 @@ Tensor cov(const Tensor& self, int64_t correction) {
 Tensor corrcoef(const Tensor& self) {
   TARRY_CALL("corrcoef");
   const Tensor covariances = cov(self);
-  if (covariances.dim() == 0) return covariances / covariances;
+  // One, unless the variance is zero or not finite.
+  if (covariances.dim() == 0) return covariances.div(covariances);
   const Tensor deviations = covariances.flatten().slice(0, 0, {}, covariances.size(0) + 1).sqrt();
   return (covariances / deviations.unsqueeze(1) / deviations).clamp(-1, 1);
 }

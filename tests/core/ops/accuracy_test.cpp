@@ -26,8 +26,11 @@ template <typename Real>
 std::vector<Real> probes() {
   using Limits = std::numeric_limits<Real>;
   std::vector<Real> values = {0, Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
-  for (Real x = Limits::min() * 8; std::isfinite(x); x *= 3.7) values.push_back(x);
-  for (Real gap = 1; gap >= Limits::epsilon() / 2; gap /= 2) {
+  for (int exponent = Limits::min_exponent + 2; exponent < Limits::max_exponent; exponent += 2) {
+    values.push_back(std::ldexp(1.5 + 0.49 * std::sin(exponent), exponent));
+  }
+  for (int digit = 0; digit <= Limits::digits; ++digit) {
+    const Real gap = std::ldexp(1, -digit);
     values.insert(values.end(), {1 - gap, 1 + gap, 2 - gap, 2 + gap});
   }
   for (int i = 1; i < 400; ++i) values.push_back(i * 0.031);

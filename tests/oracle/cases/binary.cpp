@@ -106,10 +106,12 @@ SUITE(binary) {
   CASE(2.5 - a).only(kF32 | kI64).differs(kI64, kPromotes);
 
   // Counts up to the width of each dtype and beyond.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a literal.
 #define SHIFTS(dtype, bits)                                                                  \
   STEPS(const Tensor x = torch::tensor({-101, 101}).to(dtype).unsqueeze(1);                  \
         const Tensor n = torch::tensor({-1, 3, bits - 2, bits - 1, bits, bits + 1}).to(dtype); \
         return std::tuple(x.bitwise_left_shift(n), x.bitwise_right_shift(n));)
+// NOLINTEND(bugprone-macro-parentheses)
   suite.given({});
   SHIFTS(torch::kUInt8, 8); SHIFTS(torch::kInt8, 8); SHIFTS(torch::kInt32, 32); SHIFTS(torch::kInt64, 64);
 

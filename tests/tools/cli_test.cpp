@@ -67,6 +67,14 @@ TEST(Cli, AWrongCallExitsWith2) {
   }
 }
 
+TEST(Launch, NamesAMasterForC10d) {
+  const Transcript transcript = shell(R"(
+    unset MASTER_ADDR MASTER_PORT
+    tarry launch -n 1 -- sh -c 'echo $MASTER_ADDR:$MASTER_PORT'
+    MASTER_PORT=7 tarry launch -n 1 --master-addr ::1 -- sh -c 'echo $MASTER_ADDR $MASTER_PORT')");
+  EXPECT_THAT(transcript.lines, ElementsAre(testing::MatchesRegex("127.0.0.1:[0-9]+"), "::1 7"));
+}
+
 TEST(Launch, GivesEachRankItsPlace) {
   const Transcript transcript = shell(
       "RANK=9 tarry launch -n 2 -- sh -c 'echo $RANK $LOCAL_RANK $WORLD_SIZE $LOCAL_WORLD_SIZE'");

@@ -3,7 +3,11 @@
 #include <cstdio>
 #include <cstring>
 
+#include <tarry/error.h>
+
+#include "backend/transport/tcp_socket.h"
 #include "backend/transport/wording.h"
+#include "backend/variables.h"
 
 namespace tarry::cli {
 namespace {
@@ -12,6 +16,23 @@ namespace {
 void print_line(std::string line) {
   line += '\n';
   std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+// Programs that use c10d expect both variables, as torchrun sets them. Returns what holds the port.
+backend::FileDescriptor name_master(launcher::Options& options) {
+  constexpr const char* kLoopback = "127.0.0.1";
+  launcher::Environment& variables = options.environment;
+  variables.try_emplace("MASTER_ADDR", kLoopback);
+  if (variables.contains("MASTER_PORT") || backend::variable("MASTER_PORT")) return {};
+  variables["MASTER_PORT"] = "29500";
+  if (options.nodes > 1) return {};
+  try {
+    backend::FileDescriptor holder = backend::bind_tcp({kLoopback, 0});
+    variables["MASTER_PORT"] = std::to_string(backend::local_endpoint(holder).port);
+    return holder;
+  } catch (const Error&) {
+    return {};  // Without a loopback interface the port is only a name.
+  }
 }
 
 int report(const launcher::Options& options, const launcher::Result& result) {
@@ -46,6 +67,7 @@ int launch(launcher::Options options) {
   options.on_line = [&options](int rank, std::string_view line) {
     print_line(fmt::format("[rank {}] {}", options.global_rank(rank), line));
   };
+  const backend::FileDescriptor port = name_master(options);
   try {
     return report(options, launcher::launch(options));
   } catch (const launcher::CannotRun& error) {

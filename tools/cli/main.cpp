@@ -37,7 +37,7 @@ void add_node_options(CLI::App& launch, tarry::launcher::Options& options) {
       .add_option_function<int>(
           "--master-port,--master_port",
           [&](int port) { options.environment["MASTER_PORT"] = std::to_string(port); },
-          "A free port on it; by default MASTER_PORT, or else 29500")
+          "A free port on it; by default MASTER_PORT, or else 29500, or on one node any")
       ->check(CLI::Range(1, 65535));
   launch.add_option_function<std::string>(
       "--job,--rdzv-id,--rdzv_id",

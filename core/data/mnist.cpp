@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "core/record/call.h"
 #include "core/record/on_host.h"
@@ -113,6 +114,9 @@ MNIST::MNIST(const std::string& root, Mode mode) : mode_(mode) {
 
 Example<> MNIST::get(size_t index) {
   TARRY_CALL("MNIST::get");
+  if (std::cmp_greater_equal(index, images_.size(0))) {
+    fail(core::call_name(), "there is no example {} among {}", index, images_.size(0));
+  }
   return {images_[static_cast<int64_t>(index)], targets_[static_cast<int64_t>(index)]};
 }
 

@@ -1,6 +1,7 @@
 #include <tarry/data/transforms.h>
 #include <tarry/factories.h>
 #include <tarry/gather.h>
+#include <tarry/pointwise.h>
 #include <tarry/shape.h>
 
 #include <algorithm>
@@ -71,6 +72,11 @@ Tensor per_channel(ArrayRef<double> values) {
   return tensor(values, TensorOptions(kFloat32).device(kCPU)).view({-1, 1, 1});
 }
 
+Tensor normalize(const Tensor& input, const Tensor& mean, const Tensor& stddev) {
+  TARRY_CALL("Normalize");
+  return (input - mean.to(input.device())) / stddev.to(input.device());
+}
+
 std::vector<Tensor> normalize_each(TensorList inputs, const Tensor& mean, const Tensor& stddev) {
   TARRY_CALL("Normalize");
   std::vector<Tensor> outputs;
@@ -79,10 +85,10 @@ std::vector<Tensor> normalize_each(TensorList inputs, const Tensor& mean, const 
     return !moment.requires_grad() && inputs[0].dim() >= std::max<int64_t>(moment.dim(), 1);
   };
   if (!are_alike(inputs) || !fits(mean) || !fits(stddev)) {
-    for (const Tensor& input : inputs) outputs.push_back((input - mean) / stddev);
+    for (const Tensor& input : inputs) outputs.push_back(normalize(input, mean, stddev));
     return outputs;
   }
-  const Tensor all = (collate(inputs) - mean) / stddev;
+  const Tensor all = normalize(collate(inputs), mean, stddev);
   for (int64_t i = 0; i < all.size(0); ++i) {
     outputs.push_back(make_tensor(core::selected(array_of(all), 0, i)));
   }

@@ -12,6 +12,8 @@
 #include <tarry/optim/optimizer.h>
 #include <tarry/serialize.h>
 
+#include <utility>
+
 #include "core/record/call.h"
 #include "ir/fail.h"
 

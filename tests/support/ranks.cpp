@@ -235,6 +235,10 @@ void expect_ranks_pass(const JobOptions& options, const std::function<void()>& b
 int rank() { return std::stoi(variable("RANK")); }
 int world_size() { return std::stoi(variable("WORLD_SIZE")); }
 
+std::string shared_file(const std::string& name) {
+  return fs::path(variable(kFolderVariable)) / name;
+}
+
 void send_signal(const std::string& name) {
   const std::ofstream file(signal_file(variable(kFolderVariable), name));
   if (!file) fail("ranks", "cannot send the signal \"{}\"", name);

@@ -58,6 +58,9 @@ void expect_ranks_pass(const JobOptions& options, const std::function<void()>& b
 int rank();
 int world_size();
 
+// A path that is the same on every rank, and goes with the job.
+std::string shared_file(const std::string& name);
+
 // Signals between ranks that Tarry knows nothing about. One that has been sent stays sent.
 void send_signal(const std::string& name);
 bool has_signal(const std::string& name);

@@ -6,4 +6,8 @@ if(TARRY_BUILD_EXAMPLES)
     target_link_libraries(${benchmark} PRIVATE tarry_workloads ${CMAKE_DL_LIBS})
     set_target_properties(${benchmark} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   endforeach()
+
+  add_executable(loader_cost loader_cost.cpp)
+  target_link_libraries(loader_cost PRIVATE Tarry::torch)
+  set_target_properties(loader_cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()

@@ -94,6 +94,14 @@ TEST(Adagrad, StartsALateGroupFromItsOwnOptions) {
   EXPECT_THAT(values(late), ElementsAre(0.5));
 }
 
+TEST(ReduceLROnPlateau, AddsAnAbsoluteThresholdToTheBestMaximum) {
+  using Plateau = optim::ReduceLROnPlateauScheduler;
+  SGD optimizer({with_unit_gradient()}, 1);
+  Plateau scheduler(optimizer, Plateau::max, 0.5, 0, 0.25, Plateau::abs);
+  for (const float metric : {5.0F, 5.5F, 5.6F}) scheduler.step(metric);
+  EXPECT_EQ(optimizer.param_groups()[0].options().get_lr(), 0.5);
+}
+
 TEST(Optimizer, RefusesWhatItsSchedulersAndLbfgsCannotUse) {
   struct TooFew : optim::LRScheduler {
     using LRScheduler::LRScheduler;

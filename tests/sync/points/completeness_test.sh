@@ -17,6 +17,8 @@ internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
 # Modules override these, and tests reach them through a base class.
 internal+='|^nn::[A-Za-z0-9]+::(reset|clone|pretty_print|settings|forward_defaults)$'
 internal+='|^serialize::InputArchive::open$'
+internal+='|^(optim|data)::detail::|^optim::(search_line|\w+(Options|ParamState)::(serialize|check|clone|operator==))$'
+internal+='|^optim::(StepLR::get_lrs|ReduceLROnPlateauScheduler::(is_improvement|reduce))$'
 functions --dynamic --defined-only "$1" | grep -vE "$internal" >public
 functions --undefined-only "${@:3}" >called
 expect 0 "" grep -qx Tensor::item public

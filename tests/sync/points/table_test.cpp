@@ -1,5 +1,7 @@
 // A test for each row of the table in docs/synchronization.md. Rank 0 makes the call while rank 1
 // holds a collective back, which shows whether it flushes, whether it blocks, and for how long.
+#include <tarry/c10d.h>
+
 #include <sstream>
 #include <thread>
 
@@ -98,6 +100,10 @@ POINT(Item, kReads, EXPECT_EQ(sum.item<int>(), 3))
 POINT(ToVector, kReads, EXPECT_EQ(sum.to_vector<int>(), std::vector{3}))
 POINT(Print, kReads, std::ostringstream text; text << sum;
       EXPECT_THAT(text.str(), testing::StartsWith("3")))
+POINT(StepOfLbfgs, (Effect{2, Blocks::kForFirst}),
+      optim::LBFGS({ones({1}, requires_grad())}, optim::LBFGSOptions().max_iter(0)).step([&] {
+        return sum;
+      }))
 POINT(Equal, kReads, EXPECT_TRUE(equal(sum, full({}, 3.0))))
 POINT(Allclose, kReads, EXPECT_TRUE(allclose(sum, full({}, 3.0))))
 POINT(IsNonzero, kReads, EXPECT_TRUE(is_nonzero(sum)))
@@ -210,6 +216,12 @@ void step() {
 POINT(Flush, kFlushes, flush())
 POINT(StepOfSgd, kFlushes, step<optim::SGD>())
 POINT(StepOfAdamW, kFlushes, step<optim::AdamW>())
+POINT(StepOfAdam, kFlushes, step<optim::Adam>())
+POINT(StepOfRmsprop, kFlushes, step<optim::RMSprop>())
+POINT(StepOfAdagrad, kFlushes, step<optim::Adagrad>())
+POINT(EpochWithWorkers, kFlushes, const data::datasets::TensorDataset empty(ones({0}));
+      data::make_data_loader(empty, data::DataLoaderOptions().workers(1))->begin())
+POINT(CallOfStore, kFlushes, c10d::HashStore().check({"key"}))
 POINT(SecondBackward, kFlushes, const Tensor weight = ones({}, requires_grad());
       for (int pass = 0; pass < 2; ++pass)(weight * 2).backward())
 

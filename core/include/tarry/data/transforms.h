@@ -6,7 +6,6 @@
 #include <typeinfo>
 
 #include <tarry/data/example.h>
-#include <tarry/pointwise.h>
 
 namespace tarry::data {
 namespace detail {
@@ -16,7 +15,9 @@ Tensor collate(TensorList pieces);
 
 // f32[channels, 1, 1].
 Tensor per_channel(ArrayRef<double> values);
-// (input - mean) / stddev for each, as a few ops in all where the inputs are alike.
+// (input - mean) / stddev, on the device of the input.
+Tensor normalize(const Tensor& input, const Tensor& mean, const Tensor& stddev);
+// The same for each, as a few ops in all where the inputs are alike.
 std::vector<Tensor> normalize_each(TensorList inputs, const Tensor& mean, const Tensor& stddev);
 
 template <typename Item>
@@ -117,7 +118,7 @@ struct Normalize : TensorTransform<Target> {
   Normalize(ArrayRef<double> means, ArrayRef<double> deviations)
       : mean(detail::per_channel(means)), stddev(detail::per_channel(deviations)) {}
 
-  Tensor operator()(Tensor input) override { return (input - mean) / stddev; }
+  Tensor operator()(Tensor input) override { return detail::normalize(input, mean, stddev); }
 
   std::vector<E> apply_batch(std::vector<E> batch) override {
     // A subclass may have more to do for each example.

@@ -221,6 +221,11 @@ std::string ConvTransposeNd<D>::settings() const {
                        unless_all("output_padding", options.output_padding(), 0));
 }
 
+template <size_t D>
+std::vector<DefaultArgument> ConvTransposeNd<D>::forward_defaults() const {
+  return {{1, AnyValue(std::optional<IntArrayRef>())}};
+}
+
 TARRY_INSTANTIATE_SPATIAL(ConvTransposeNd);
 
 Tensor UnfoldImpl::forward(const Tensor& input) {
@@ -276,6 +281,7 @@ Tensor conv_transpose3d(const Tensor& input, const Tensor& weight,
 
 Tensor unfold(const Tensor& input, const UnfoldFuncOptions& options) {
   TARRY_CALL("unfold");
+  core::check_dims_at_least(input, 4);
   return im2col(input, options.kernel_size(), options.dilation(), options.padding(),
                 options.stride());
 }

@@ -4,7 +4,8 @@
 #include <tarry/normalization.h>
 #include <tarry/pointwise.h>
 
-#include "core/ops/compose.h"
+#include "core/autograd/gradient.h"
+#include "core/ops/windows.h"
 
 namespace tarry {
 
@@ -29,14 +30,18 @@ void check_operands(const Tensor& input, const ChannelNorm& norm) {
   }
 }
 
-// [N, C, pixels]
-Tensor by_channel(const Tensor& input) {
-  return widened(input).reshape({input.size(0), input.size(1), ir::numel(input.sizes().slice(2))});
+// Dense, wide, and with at least one dimension of pixels. It otherwise keeps its sizes, so that
+// the norm's last step fuses with the activation that follows.
+Tensor images_of(const Tensor& input) {
+  const Tensor x = widened(input).contiguous();
+  return x.dim() > 2 ? x : x.unsqueeze(2);
 }
 
-// [C, 1]
-Tensor as_column(const Tensor& per_channel) {
-  return widened(per_channel).reshape({per_channel.numel(), 1});
+// To broadcast against `x`.
+Tensor per_channel(const Tensor& values, const Tensor& x, double fallback = 0) {
+  const Tensor vector =
+      values.defined() ? widened(values).flatten() : x.new_full(x.size(1), fallback);
+  return placed_at(vector, x, 1);
 }
 
 // Subtracting the mean first keeps the variance accurate when the mean is large.
@@ -49,19 +54,39 @@ struct Moments {
   Tensor mean, centred, variance;
 };
 
-Tensor scaled(const Tensor& centred, const Tensor& variance, const ChannelNorm& norm,
-              const Tensor& input) {
-  Tensor scale = (variance + norm.eps).rsqrt();
-  if (norm.weight.defined()) scale = scale * as_column(norm.weight);
-  Tensor y = centred * scale;
-  if (norm.bias.defined()) y = y + as_column(norm.bias);
-  return reshaped(y.to(input.dtype()), input.sizes());
+// The operands are x, the weight, the bias and eps; the statistics are the mean and the variance;
+// the attributes are the dimensions. It makes fewer passes over x than its parts' gradients would.
+std::vector<Tensor> norm_gradients(Context& c) {
+  const IntArrayRef dims = c.attrs();
+  // The saved statistics have no history, which a second derivative needs.
+  const Tensor centred = c.a() - (grad_enabled ? c.a().mean(dims, true) : c.result(1));
+  const Tensor variance = grad_enabled ? centred.square().mean(dims, true) : c.result(2);
+  const Tensor rstd = (variance + c.operand(3).scalar()).rsqrt();
+  const Tensor weighted = c.grad() * centred;
+  const Tensor d_bias = c.grad().sum(dims, true);
+  const Tensor d_weight = weighted.sum(dims, true) * rstd;
+  const int64_t count = centred.numel() / variance.numel();
+  const Tensor shift = d_bias / count;
+  const Tensor slope = d_weight * rstd / count;
+  const Tensor scale = rstd * c.b();
+  return {(c.grad() - shift - centred * slope) * scale, sum_to(d_weight, c.sizes(1)),
+          sum_to(d_bias, c.sizes(2))};
+}
+
+template <size_t kOperand>
+constexpr Partial kNormPartial = {kA | kB | kStatistics,
+                                  [](Context& c) { return c.joint(norm_gradients, kOperand); }};
+constexpr Gradient kNormGradient = {kNormPartial<0>, kNormPartial<1>, kNormPartial<2>};
+
+Tensor scaled(const Tensor& centred, const Tensor& variance, const ChannelNorm& norm) {
+  const Tensor scale = (variance + norm.eps).rsqrt() * per_channel(norm.weight, centred, 1);
+  const Tensor bias = per_channel(norm.bias, centred);
+  return centred * scale + bias;
 }
 
 // The running variance is unbiased. The write is not counted, as LibTorch's is not.
 void update_running(const ChannelNorm& norm, const Moments& moments, const Tensor& momentum) {
-  if (!norm.running_mean.defined() || moments.centred.numel() == 0) return;
-  const NoGradGuard untracked;
+  if (!norm.running_mean.defined()) return;
   const auto move = [&](const Tensor& running, const Tensor& statistics) {
     const Tensor target = statistics.mean(0).view(running.sizes());
     running.data().copy_(target * momentum + widened(running) * (1 - momentum));
@@ -71,19 +96,37 @@ void update_running(const ChannelNorm& norm, const Moments& moments, const Tenso
   move(norm.running_var, moments.variance * count / (count - 1));
 }
 
-Tensor normalized(const Tensor& input, IntArrayRef dims, const ChannelNorm& norm,
+Tensor by_own_statistics(const Tensor& x, IntArrayRef dims, const ChannelNorm& norm,
+                         const Tensor& momentum) {
+  std::vector<Tensor> results;
+  {
+    const NoGradGuard untracked;
+    const Moments moments(x, dims);
+    update_running(norm, moments, momentum);
+    results = {scaled(moments.centred, moments.variance, norm), moments.mean, moments.variance};
+  }
+  const Tensor weight = per_channel(norm.weight, x, 1);
+  const Tensor bias = per_channel(norm.bias, x);
+  const Operand operands[] = {x, weight, bias, norm.eps};
+  if (any_tracked(operands)) track(kNormGradient, operands, dims, results);
+  return results[0];
+}
+
+// The statistics are over the pixels and `dims`.
+Tensor normalized(const Tensor& input, DimVector dims, const ChannelNorm& norm,
                   const Tensor& momentum) {
   check_operands(input, norm);
-  const Tensor x = by_channel(input);
+  const Tensor x = images_of(input);
+  for (int64_t dim = 2; dim < x.dim(); ++dim) dims.push_back(dim);
+  Tensor y;
   if (!norm.uses_input) {
-    return scaled(x - as_column(norm.running_mean.detach()), as_column(norm.running_var.detach()),
-                  norm, input);
+    y = scaled(x - per_channel(norm.running_mean.detach(), x),
+               per_channel(norm.running_var.detach(), x), norm);
+  } else {
+    y = x.numel() > 0 ? by_own_statistics(x, dims, norm, momentum)
+                      : scaled(x, x.new_ones({}), norm);
   }
-  // The statistics of nothing are NaN, which must not reach the weight's gradient.
-  if (x.numel() == 0) return scaled(x, x.new_ones({}), norm, input);
-  const Moments moments(x, dims);
-  update_running(norm, moments, momentum);
-  return scaled(moments.centred, moments.variance, norm, input);
+  return reshaped(y.to(input.dtype()), input.sizes());
 }
 
 Tensor or_undefined(const std::optional<Tensor>& tensor) { return tensor.value_or(Tensor()); }
@@ -91,11 +134,11 @@ Tensor or_undefined(const std::optional<Tensor>& tensor) { return tensor.value_o
 }  // namespace
 
 Tensor ChannelNorm::over_batch(const Tensor& input, const Tensor& momentum) const {
-  return normalized(input, {0, 2}, *this, momentum);
+  return normalized(input, {0}, *this, momentum);
 }
 
 Tensor ChannelNorm::over_instances(const Tensor& input, const Tensor& momentum) const {
-  return normalized(input, 2, *this, momentum);
+  return normalized(input, {}, *this, momentum);
 }
 
 Tensor core::momentum_for(const Tensor& input, double momentum) {
@@ -134,9 +177,10 @@ Tensor group_norm(const Tensor& input, int64_t num_groups, const std::optional<T
          num_groups);
   }
   const int64_t per_group = input.size(1) / num_groups;
-  const Moments moments(by_channel(input).unflatten(1, {num_groups, per_group}), {2, 3});
+  const Moments moments(images_of(input).flatten(2).unflatten(1, {num_groups, per_group}), {2, 3});
   const Tensor variances = moments.variance.expand({-1, -1, per_group, -1}).flatten(1, 2);
-  return scaled(moments.centred.flatten(1, 2), variances, norm, input);
+  const Tensor y = scaled(moments.centred.flatten(1, 2), variances, norm);
+  return reshaped(y.to(input.dtype()), input.sizes());
 }
 
 }  // namespace tarry

@@ -123,7 +123,8 @@ Tensor fold_along(const Tensor& x, int64_t dim, const Window& window) {
   const Tensor index = placed_at(pixels.clamp(0, window.pixels - 1).flatten(), terms, dim);
   DimVector sizes(terms.sizes());
   sizes[dim] = window.pixels;
-  return terms.new_zeros(sizes).scatter_add(dim, index.expand(terms.sizes()), terms);
+  return dispatch(ir::ops::put_add, {terms.new_zeros(sizes), index.expand(terms.sizes()), terms},
+                  dim);
 }
 
 // In three dimensions, the positions along the depth are more images, and its taps more channels.

@@ -1,6 +1,7 @@
 #include "backend/cpu/kernels/pointwise_program.h"
 
 #include <cstring>
+#include <cwchar>
 
 namespace tarry::backend::cpu {
 namespace {
@@ -54,6 +55,10 @@ class Interpreter {
       port.walk.for_runs(begin, begin + count, [&](int64_t index, auto at, int64_t length) {
         if (step == 1 && length == kTile) {
           slots_[port.slot] = reinterpret_cast<std::byte*>(data + at[0]);
+        } else if (step == 0 && sizeof(T) == sizeof(wchar_t)) {
+          // The C library picks the CPU's widest stores, which this file is not compiled for.
+          std::wmemset(reinterpret_cast<wchar_t*>(tile + (index - begin)),
+                       static_cast<wchar_t>(data[at[0]]), length);
         } else {
           copy_run(tile + (index - begin), 1, data + at[0], step, length);
         }

@@ -132,6 +132,7 @@ class ConvTransposeNd : public ConvBase {
 
  private:
   std::string settings() const override;
+  std::vector<DefaultArgument> forward_defaults() const override;
 };
 TARRY_SPATIAL_MODULES(ConvTranspose);
 

@@ -1,7 +1,12 @@
 # The examples see only the public headers.
-foreach(source train_gpt.cpp count_gpus.cpp standalone/fit_line.cpp)
+function(tarry_example source library)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE Tarry::tarry)
+  target_link_libraries(${name} PRIVATE ${library})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-endforeach()
+endfunction()
+
+tarry_example(train_gpt.cpp Tarry::tarry)
+tarry_example(count_gpus.cpp Tarry::tarry)
+tarry_example(standalone/fit_line.cpp Tarry::tarry)
+tarry_example(fashion_mnist.cpp Tarry::torch)

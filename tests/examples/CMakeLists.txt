@@ -7,3 +7,8 @@ if(TARRY_EMULATES_CUDA AND TARGET train_gpt)
   set_tests_properties(${test} PROPERTIES
     LABELS cuda-emulated TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "${emulated_environment}")
 endif()
+
+if(TARGET fashion_mnist)
+  add_test(NAME FashionMnist.LearnsMadeUpImages
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fashion_mnist_test.sh $<TARGET_FILE:fashion_mnist>)
+endif()

@@ -22,7 +22,7 @@ write_set() {
 RANDOM=1
 write_set train 650
 write_set t10k 50
-"$1" . 5 | tee log
-awk '$1 == "epoch" { accuracy = $7 + 0 } END { exit NR != 5 || accuracy < 95 }' log
+"$1" . 3 | tee log
+awk '$1 == "epoch" { accuracy = $7 + 0 } END { exit NR != 3 || accuracy < 95 }' log
 
 expect 2 "usage: fashion_mnist FOLDER [EPOCHS]" "$1" . 0

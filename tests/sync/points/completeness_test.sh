@@ -16,6 +16,7 @@ internal='^(core|backend|ir|wire)::|^throw_error$|^nn::(AnyModule|detail)::|^nn:
 internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
 # Modules override these, and tests reach them through a base class.
 internal+='|^nn::[A-Za-z0-9]+::(reset|clone|pretty_print|settings|forward_defaults)$'
+internal+='|^nn::ConvBase::add_parameters$'
 internal+='|^serialize::InputArchive::open$'
 internal+='|^(optim|data)::detail::|^optim::(search_line|\w+(Options|ParamState)::(serialize|check|clone|operator==))$'
 internal+='|^optim::(StepLR::get_lrs|ReduceLROnPlateauScheduler::(is_improvement|reduce))$'

@@ -124,7 +124,7 @@ class Parser {
   template <typename Number>
   Number next() {
     Number number;
-    std::memcpy(&number, take(sizeof number).data(), sizeof number);
+    take(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;
   }
 

@@ -11,7 +11,7 @@ namespace {
 // Later versions changed only what TorchScript's operators mean.
 constexpr int kNewestVersion = 10;
 
-const Input& checked_for_zip(const Input& input) {
+Input checked_for_zip(const Input& input) {
   if (input.size == 0) refuse("it is empty");
   std::string start(std::min<uint64_t>(input.size, 9), '\0');
   input.read(0, start.data(), start.size());

@@ -174,7 +174,7 @@ void StreamSampler::reset(std::optional<size_t> new_size) {
 
 std::optional<BatchSize> StreamSampler::next(size_t batch_size) {
   if (taken_ >= epoch_size_) return std::nullopt;
-  const BatchSize size(std::min(batch_size, epoch_size_ - taken_));
+  BatchSize size(std::min(batch_size, epoch_size_ - taken_));
   taken_ += size;
   return size;
 }

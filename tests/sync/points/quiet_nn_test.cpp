@@ -13,6 +13,7 @@ TEST(Quiet, ModulesStartAfresh) {
     nn::Transformer(nn::TransformerOptions(2, 1, 1, 1))->reset_parameters();
     nn::ParameterList(ones({2}))->clone();
     nn::ParameterDict()->clone();
+    nn::Identity()->add_parameter("unused", {2});
   });
 }
 

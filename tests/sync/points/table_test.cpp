@@ -116,7 +116,7 @@ POINT(ClipGradNorm, kReads, const Tensor weight = zeros({}, requires_grad());
       weight.mutable_grad() = sum; EXPECT_EQ(nn::utils::clip_grad_norm_({weight}, 1), 3))
 CPU_POINT(PackSequences, kReads,
           const auto packed = nn::utils::rnn::pack_padded_sequence(ones({4, 1}), sum.view({1}));
-          EXPECT_EQ(packed.data().numel(), 3))
+          EXPECT_EQ(packed.with_data(packed.data() * 2).data().numel(), 3))
 CPU_POINT(DataPtr, kReads, EXPECT_EQ(*sum.data_ptr<float>(), 3); EXPECT_NE(sum.data_ptr(), nullptr))
 CPU_POINT(Accessor, kReads, const Tensor row = sum.view({1});
           EXPECT_EQ((row.accessor<float, 1>()[0]), 3))

@@ -5,7 +5,10 @@
 #pragma once
 
 #include <any>
+#include <cstddef>
+#include <type_traits>
 #include <typeinfo>
+#include <utility>
 #include <vector>
 
 namespace tarry::nn {
@@ -35,7 +38,7 @@ class AnyValue {
 };
 
 struct DefaultArgument {
-  size_t position;
+  std::size_t position;
   AnyValue value;
 };
 

@@ -41,6 +41,9 @@ class Layer : public CloneableModule {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are class names.
 
+// Unlike the class that TARRY_MODULE defines, it costs no time to compile unless it is used.
+#define TARRY_LAYER_HOLDER(Name) using Name = ModuleHolder<Name##Impl>
+
 // Declares a module of one input that has no options.
 #define TARRY_PLAIN_LAYER(Name)                            \
   class Name##Impl : public Cloneable<Name##Impl, Layer> { \
@@ -48,7 +51,7 @@ class Layer : public CloneableModule {
     Name##Impl();                                          \
     Tensor forward(const Tensor& input);                   \
   };                                                       \
-  TARRY_MODULE(Name)
+  TARRY_LAYER_HOLDER(Name)
 
 // Declares a module that passes its options to the function of its name. It is made from them, or
 // from what they are made from. The last arguments are the parameters of forward().
@@ -68,6 +71,6 @@ class Layer : public CloneableModule {
                                                                                           \
     Name##Options options;                                                                \
   };                                                                                      \
-  TARRY_MODULE(Name)
+  TARRY_LAYER_HOLDER(Name)
 
 // NOLINTEND(bugprone-macro-parentheses)

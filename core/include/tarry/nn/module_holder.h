@@ -27,6 +27,7 @@ class ModuleHolder {
 
  public:
   using ContainedType = Contained;
+  using Impl = Contained;
 
   ModuleHolder() : impl_(make_default()) {}
   ModuleHolder(std::nullptr_t) {}
@@ -74,7 +75,6 @@ class ModuleHolder {
   class Name : public ::tarry::nn::ModuleHolder<ImplType> {  \
    public:                                                   \
     using ::tarry::nn::ModuleHolder<ImplType>::ModuleHolder; \
-    using Impl = ImplType;                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

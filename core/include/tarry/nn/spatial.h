@@ -13,7 +13,7 @@
    public:                                                                     \
     using Cloneable::Cloneable;                                                \
   };                                                                           \
-  TARRY_MODULE(Family##D##d)
+  TARRY_LAYER_HOLDER(Family##D##d)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define TARRY_SPATIAL_MODULES(Family) \

@@ -57,6 +57,7 @@ TARRY_MODULE(MultiheadAttention);
 
 namespace functional {
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order of the constructor.
 struct MultiheadAttentionForwardFuncOptions {
   MultiheadAttentionForwardFuncOptions(int64_t embed_dim_to_check, int64_t num_heads,
                                        Tensor in_proj_weight, Tensor in_proj_bias, Tensor bias_k,

@@ -81,7 +81,7 @@ double accuracy(nn::Sequential& network, Loader& loader, torch::Device device) {
   return static_cast<double>(correct) / static_cast<double>(count);
 }
 
-void run(const std::string& folder, int epochs) {
+void run(const std::string& folder, int64_t epochs) {
   torch::manual_seed(1);
   const torch::Device device = torch::cuda::is_available() ? torch::kCUDA : torch::kCPU;
   auto training = make_loader(folder, MNIST::Mode::kTrain, kBatchSize);
@@ -103,7 +103,7 @@ void run(const std::string& folder, int epochs) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const int epochs = argc == 3 ? std::atoi(argv[2]) : kDefaultEpochs;
+  const int64_t epochs = argc == 3 ? std::strtol(argv[2], nullptr, 10) : kDefaultEpochs;
   if (argc < 2 || argc > 3 || epochs < 1) {
     std::fprintf(stderr, "usage: fashion_mnist FOLDER [EPOCHS]\n");
     return 2;

@@ -21,7 +21,8 @@ constexpr auto for_dims(Three... choices) {
 template <typename... Parts>
 std::string streamed(const Parts&... parts) {
   std::ostringstream out;
-  (out << std::boolalpha << ... << parts);
+  out << std::boolalpha;
+  (out << ... << parts);
   return out.str();
 }
 

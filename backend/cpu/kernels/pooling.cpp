@@ -37,7 +37,7 @@ class ArgmaxPool {
       const Tile tile = tiles_[item];
       T* unfolded = launch.data<T>(unfolded_, thread);
       unfolder_.unfold(launch, thread, tile, launch.data<T>(x_), kLeast, unfolded);
-      Tap winners[Tiling::kMaxPositions];
+      Tap winners[Tiling::kMaxPositions] = {};
       find_winners(unfolded, tile.positions(), winners);
       locate(tile, winners, launch.data<int64_t>(result_));
     });

@@ -45,8 +45,6 @@ void prepare(Loss& loss) {
 // A function that passes its tensors and the last arguments on to the op of its name.
 #define OF_PAIR(name, Options, ...) \
   FUNCTIONAL(name, (PAIR, const Options& options), tarry::name(input, target, __VA_ARGS__))
-#define OF_THREE(name, Options, ...) \
-  FUNCTIONAL(name, (THREE, const Options& options), tarry::name(a, b, c, __VA_ARGS__))
 #define TERNARY_LAYER(Name, function, ...) \
   LAYER(Name, parenthesized({__VA_ARGS__}), (THREE), functional::function(a, b, c, options))
 // NOLINTEND(bugprone-macro-parentheses)
@@ -61,9 +59,17 @@ OF_PAIR(soft_margin_loss, SoftMarginLossOptions, reduction_of(options))
 OF_PAIR(hinge_embedding_loss, HingeEmbeddingLossOptions, options.margin(), reduction_of(options))
 OF_PAIR(multi_margin_loss, MultiMarginLossOptions, options.p(), options.margin(), options.weight(),
         reduction_of(options))
-OF_THREE(cosine_embedding_loss, CosineEmbeddingLossOptions, options.margin(), reduction_of(options))
-OF_THREE(triplet_margin_loss, TripletMarginLossOptions, options.margin(), options.p(),
-         options.eps(), options.swap(), reduction_of(options))
+
+FUNCTIONAL(cosine_embedding_loss,
+           (const Tensor& input1, const Tensor& input2, const Tensor& target,
+            const CosineEmbeddingLossOptions& options),
+           tarry::cosine_embedding_loss(input1, input2, target, options.margin(),
+                                        reduction_of(options)))
+FUNCTIONAL(triplet_margin_loss,
+           (const Tensor& anchor, const Tensor& positive, const Tensor& negative,
+            const TripletMarginLossOptions& options),
+           tarry::triplet_margin_loss(anchor, positive, negative, options.margin(), options.p(),
+                                      options.eps(), options.swap(), reduction_of(options)))
 
 FUNCTIONAL(cross_entropy, (PAIR, const CrossEntropyLossOptions& options),
            cross_entropy_loss(input, target, options.weight(), reduction_of(options),

@@ -1,5 +1,7 @@
 #include <tarry/nn/cloneable.h>
 
+#include <algorithm>
+
 #include "core/nn/parameters.h"
 #include "core/record/call.h"
 #include "ir/fail.h"

@@ -90,7 +90,7 @@ void TransformerStack::add_copies(const Module& layer, int64_t count, const AnyM
 }
 
 void TransformerStack::reset_parameters(const AnyModule& last_norm) {
-  for (size_t i = 0; i < layers->size(); ++i) layers->at<TransformerLayer>(i).reset_parameters();
+  for (const auto& layer : *layers) checked_cast<TransformerLayer>(layer)->reset_parameters();
   if (!norm.is_empty()) unregister_module("norm");
   norm = last_norm.clone();
   if (!norm.is_empty()) register_module("norm", norm.ptr());
@@ -160,8 +160,9 @@ Tensor TransformerEncoderImpl::forward(const Tensor& src, const Tensor& src_mask
                                        const Tensor& src_key_padding_mask) {
   TARRY_CALL(kind());
   Tensor x = src;
-  for (size_t i = 0; i < layers->size(); ++i) {
-    x = layers->at<TransformerEncoderLayerImpl>(i).forward(x, src_mask, src_key_padding_mask);
+  for (const auto& layer : *layers) {
+    x = detail::checked_cast<TransformerEncoderLayerImpl>(layer)->forward(x, src_mask,
+                                                                          src_key_padding_mask);
   }
   return normalized(x);
 }
@@ -232,8 +233,8 @@ Tensor TransformerDecoderImpl::forward(const Tensor& tgt, const Tensor& memory,
                                        const Tensor& memory_key_padding_mask) {
   TARRY_CALL(kind());
   Tensor x = tgt;
-  for (size_t i = 0; i < layers->size(); ++i) {
-    x = layers->at<TransformerDecoderLayerImpl>(i).forward(
+  for (const auto& layer : *layers) {
+    x = detail::checked_cast<TransformerDecoderLayerImpl>(layer)->forward(
         x, memory, tgt_mask, memory_mask, tgt_key_padding_mask, memory_key_padding_mask);
   }
   return normalized(x);

@@ -58,14 +58,16 @@ void parallel_for(int64_t begin, int64_t end, int64_t grain_size,
   };
   std::atomic_flag has_failed;
   std::exception_ptr failure;
-  pool.run(ranges, [&](int64_t range, int thread) {
-    thread_number = thread;
+  pool.run(ranges, [&](int64_t range, int /*thread*/) {
+    // Not the thread's own, which may take two ranges: programs keep a result under each number.
+    thread_number = static_cast<int>(range);
     try {
       body(start_of(range), start_of(range + 1));
     } catch (...) {
       if (!has_failed.test_and_set()) failure = std::current_exception();
     }
   });
+  thread_number = 0;
   pool_is_taken.clear();
   if (failure) std::rethrow_exception(failure);
 }

@@ -10,16 +10,17 @@ void in_process_with(const std::map<std::string, std::string>& environment,
   test::expect_ranks_pass({.ranks = 1, .environment = environment}, body);
 }
 
-// The threads that took part. Each range lasts long enough for any thread that may to join in.
-std::set<int> threads_of_a_loop() {
+// The threads that take part in a loop whose ranges each wait until `expected` have begun.
+size_t threads_of_a_loop(int expected) {
   std::mutex mutex;
-  std::set<int> threads;
-  parallel_for(0, 3, 1, [&](int64_t, int64_t) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  std::set<std::thread::id> threads;
+  std::atomic<int> begun = 0;
+  parallel_for(0, 30, 1, [&](int64_t, int64_t) {
+    for (++begun; begun < expected;) std::this_thread::yield();
     const std::lock_guard lock(mutex);
-    threads.insert(get_thread_num());
+    threads.insert(std::this_thread::get_id());
   });
-  return threads;
+  return threads.size();
 }
 
 TEST(Threads, FollowTarrysVariableAndThenOpenMps) {
@@ -33,11 +34,12 @@ TEST(Threads, FollowTarrysVariableAndThenOpenMps) {
 
 TEST(Threads, KeepToALimit) {
   in_process_with({{"TARRY_THREADS", "3"}}, [] {
+    EXPECT_EQ(threads_of_a_loop(3), 3);
     set_num_threads(2);
     EXPECT_EQ(get_num_threads(), 2);
-    EXPECT_THAT(threads_of_a_loop(), testing::IsSubsetOf({0, 1}));
+    EXPECT_EQ(threads_of_a_loop(2), 2);
     set_num_threads(1);
-    EXPECT_EQ(threads_of_a_loop(), std::set({0}));
+    EXPECT_EQ(threads_of_a_loop(1), 1);
     EXPECT_EQ(ones({1 << 20}).exp().log().round().sum().item<int>(), 1 << 20);
     EXPECT_THAT([] { set_num_threads(0); }, throws("needs at least one"));
   });
@@ -54,6 +56,17 @@ TEST(Threads, ALoopCoversItsRangeOnceAndMayNest) {
     });
     EXPECT_THAT(visits, testing::Each(1));
     parallel_for(5, 5, 1, [](int64_t, int64_t) { ADD_FAILURE(); });
+  });
+}
+
+TEST(Threads, EachRangeHasANumberOfItsOwn) {
+  in_process_with({{"TARRY_THREADS", "3"}}, [] {
+    for (int round = 0; round < 100; ++round) {
+      std::vector<int64_t> parts(get_num_threads());
+      parallel_for(0, 9, 1, [&](int64_t from, int64_t to) { parts[get_thread_num()] = to - from; });
+      ASSERT_THAT(parts, testing::Each(3));
+    }
+    EXPECT_EQ(get_thread_num(), 0);
   });
 }
 

@@ -16,14 +16,28 @@ using serialize::StateDict;
 
 namespace {
 
+// Each of a module's tensors, and the elements that it had.
+using Snapshot = std::vector<std::pair<Tensor, Tensor>>;
+
+// A file may tie tensors that the module keeps apart.
+void untie_newly_tied(const Snapshot& before) {
+  std::map<const void*, const Tensor*> first_elements;  // By loaded storage.
+  for (const auto& [tensor, elements] : before) {
+    const Tensor* first =
+        first_elements.emplace(core::array_of(tensor).storage.get(), &elements).first->second;
+    if (!first->is_alias_of(elements)) tensor.set_data(tensor.detach().clone());
+  }
+}
+
 // Loading points a tensor at new elements and leaves the old ones alone, so undoing it is free.
 void all_or_nothing(const nn::Module& module, const std::function<void()>& load) {
-  std::vector<std::pair<Tensor, Tensor>> before;
+  Snapshot before;
   for (const auto& tensors : {module.parameters(), module.buffers()}) {
     for (const Tensor& tensor : tensors) before.emplace_back(tensor, tensor.detach());
   }
   try {
     load();
+    untie_newly_tied(before);
   } catch (...) {
     for (const auto& [tensor, elements] : before) tensor.set_data(elements);
     throw;

@@ -5,8 +5,9 @@
 
 namespace tarry::core::formats {
 
-// Every tensor in the result has passed check_tensor().
-Value read_pickle(std::string_view pickle);
+// Every tensor in the result has passed check_tensor(). The memory that it takes is in proportion
+// to the pickle's size or, if that was compressed, to that of its file.
+Value read_pickle(std::string_view pickle, uint64_t file_size = UINT64_MAX);
 
 struct Pickled {
   std::string pickle;

@@ -8,12 +8,12 @@ namespace {
 
 // A term that is used twice is expanded twice, so a short pickle could spell an enormous value.
 // Each term costs one, and so do each 64 bytes of text.
-size_t budget_for(std::string_view pickle) { return std::min(4096 + 4 * pickle.size(), kMaxTerms); }
+size_t budget_for(uint64_t bytes) { return std::min(4096 + 4 * bytes, uint64_t{1} << 24); }
 
 class Reader {
  public:
-  explicit Reader(std::string_view pickle)
-      : terms_(parse_terms(pickle)), budget_(budget_for(pickle)) {}
+  Reader(std::string_view pickle, size_t budget)
+      : terms_(parse_terms(pickle, budget)), budget_(budget) {}
 
   Value read() && { return value_of(terms_.root, 0); }
 
@@ -62,7 +62,8 @@ class Reader {
 
   std::vector<Value> elements_of(const Term& term, int depth) {
     std::vector<Value> elements;
-    elements.reserve(std::min(term.parts.size(), budget_));
+    // A list that holds itself would reserve its length again at each depth.
+    // NOLINTNEXTLINE(performance-inefficient-vector-operation)
     for (const TermId part : term.parts) elements.push_back(value_of(part, depth + 1));
     return elements;
   }
@@ -163,6 +164,8 @@ class Reader {
 
 }  // namespace
 
-Value read_pickle(std::string_view pickle) { return Reader(pickle).read(); }
+Value read_pickle(std::string_view pickle, uint64_t file_size) {
+  return Reader(pickle, budget_for(std::min<uint64_t>(pickle.size(), file_size))).read();
+}
 
 }  // namespace tarry::core::formats

@@ -52,13 +52,13 @@ Term look_up(std::string_view module, std::string_view name) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view pickle) : rest_(pickle) {}
+  Parser(std::string_view pickle, size_t most_terms) : rest_(pickle), most_terms_(most_terms) {}
 
   Terms parse() && {
     for (auto opcode = next<Opcode>(); opcode != Opcode::kStop; opcode = next<Opcode>()) {
       follow(opcode);
-      if (std::max({terms_.size(), stack_.size(), marks_.size(), memo_.size()}) > kMaxTerms) {
-        refuse("the pickle has more than {} parts", kMaxTerms);
+      if (std::max({terms_.size(), stack_.size(), marks_.size(), memo_.size()}) > most_terms_) {
+        refuse("the pickle has more than {} parts", most_terms_);
       }
     }
     if (stack_.size() != 1 || !marks_.empty()) refuse("the pickle does not end with one value");
@@ -241,6 +241,7 @@ class Parser {
   }
 
   std::string_view rest_;
+  size_t most_terms_;
   std::vector<Term> terms_;
   std::vector<TermId> stack_;
   std::vector<size_t> marks_;
@@ -249,6 +250,8 @@ class Parser {
 
 }  // namespace
 
-Terms parse_terms(std::string_view pickle) { return Parser(pickle).parse(); }
+Terms parse_terms(std::string_view pickle, size_t most_terms) {
+  return Parser(pickle, most_terms).parse();
+}
 
 }  // namespace tarry::core::formats

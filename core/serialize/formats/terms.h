@@ -8,8 +8,6 @@
 
 namespace tarry::core::formats {
 
-inline constexpr size_t kMaxTerms = size_t{1} << 24;
-
 // The names that a pickle may mention. Any other is refused.
 enum class Global : uint8_t {
   kOrderedDict,
@@ -55,6 +53,6 @@ struct Terms {
   TermId root = 0;
 };
 
-Terms parse_terms(std::string_view pickle);
+Terms parse_terms(std::string_view pickle, size_t most_terms);
 
 }  // namespace tarry::core::formats

@@ -33,12 +33,21 @@ std::string folder_of(const ZipReader& zip) {
   refuse("it is a zip file, but has no record data.pkl");
 }
 
+// A file beyond the reader's limits would replace a good one, and be found out only when needed.
+void check_readable(std::string_view pickle) {
+  try {
+    read_pickle(pickle);
+  } catch (const Error& error) {
+    refuse("it could not be loaded again, since {}", error.what());
+  }
+}
+
 }  // namespace
 
 TorchFile::TorchFile(const Input& input) : zip_(checked_for_zip(input)), folder_(folder_of(zip_)) {
   check_version();
   const std::string pickle_record = folder_ + "data.pkl";
-  value_ = read_pickle(zip_.read(pickle_record));
+  value_ = read_pickle(zip_.read(pickle_record), input.size);
 
   std::map<std::string, ScalarType> dtypes;
   for_each_tensor(value_, [&](const TensorInfo& tensor) {
@@ -87,6 +96,7 @@ void write_torch_file(const Value& value, const StorageBytes& bytes_of, const Ou
   };
 
   const Pickled pickled = write_pickle(value);
+  check_readable(pickled.pickle);
   add_text("data.pkl", pickled.pickle);
   if (!pickled.classes.empty()) {
     add_text("code/__torch__.py", pickled.classes);

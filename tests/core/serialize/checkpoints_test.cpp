@@ -279,5 +279,20 @@ TEST(Saving, KeepsLinksPermissionsAndPipes) {
   EXPECT_TRUE(fs::is_fifo(scratch / "pipe"));
 }
 
+TEST(Checkpoints, TieOnlyTheParametersThatTheModuleTies) {
+  const auto pair = [](bool tied) {
+    const auto module = std::make_shared<nn::Module>();
+    const Tensor first = module->register_parameter("a", ones({2}));
+    module->register_parameter("b", tied ? first.detach() : zeros({2}));
+    return module;
+  };
+  for (const bool tied : {false, true}) {
+    auto module = pair(tied);
+    loading(module, saved(pair(true)))();
+    module->parameters()[0].data().fill_(5);
+    EXPECT_EQ(values(module->parameters()[1]), tied ? Values({5, 5}) : Values({1, 1}));
+  }
+}
+
 }  // namespace
 }  // namespace tarry

@@ -71,6 +71,21 @@ TEST(Pickles, NestAndExpandOnlySoFar) {
   EXPECT_THAT(loading_pickle("N" + repeated("q\x01h\x01\x86", 60) + "."), throws("far larger"));
 }
 
+TEST(Pickles, HaveNoMorePartsThanTheirCompressedFileCouldHold) {
+  const std::string nones = "](" + repeated("N", 10000) + "e.";
+  EXPECT_NO_THROW(read_pickle(nones));
+  EXPECT_THAT([&] { read_pickle(nones, 100); }, throws("more than 4496 parts"));
+}
+
+TEST(Pickles, AreNotWrittenIfTheyCouldNotBeRead) {
+  Value nested;
+  for (int depth = 0; depth <= kMaxDepth; ++depth) nested = {Tuple{{nested}}};
+  std::string bytes;
+  EXPECT_THAT([&] { write_torch_file(nested, {}, output_to(bytes)); },
+              throws("could not be loaded again, since the pickle nests"));
+  EXPECT_EQ(bytes, "");
+}
+
 TEST(Pickles, DescribeOnlyTensorsThatTheFileHolds) {
   EXPECT_EQ(loading_tensor([](auto&) {})().toTensor().numel(), 2);
   EXPECT_THAT(loading_tensor([](auto& t) { t.offset = 1; }), throws("reaches past the 2 elements"));

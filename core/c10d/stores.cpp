@@ -1,13 +1,14 @@
 // What all stores share, and the two that need nothing outside the process.
 #include <tarry/c10d/stores.h>
 #include <tarry/distributed/process_group.h>
-#include <tarry/execution.h>
 
 #include <condition_variable>
 #include <mutex>
 
 #include "core/c10d/table.h"
+#include "core/record/batch.h"
 #include "core/record/call.h"
+#include "core/record/engine.h"
 
 namespace c10d {
 namespace {
@@ -25,14 +26,9 @@ Words users(Words keys) {
   return keys;
 }
 
-// A peer that this rank is waiting for here may itself be waiting for this rank's collectives.
-Reply try_to_ask(Keeper& keeper, const Request& request, Clock::time_point deadline) {
-  if (tarry::distributed::is_initialized()) tarry::flush();
-  return keeper.execute(request, deadline);
-}
-
 Words ask(Keeper& keeper, const Request& request, std::chrono::milliseconds timeout) {
-  if (Reply reply = try_to_ask(keeper, request, deadline_after(timeout))) return std::move(*reply);
+  if (Reply reply = execute_in_job(keeper, request, deadline_after(timeout)))
+    return std::move(*reply);
   std::string missing;
   for (const std::string& key : request.words) {
     if (keeper.execute({Request::kAwait, {key}}, Clock::now())) continue;
@@ -61,6 +57,28 @@ class MemoryKeeper final : public Keeper {
 };
 
 }  // namespace
+
+void detail::flush_for_store(bool will_wait) {
+  namespace core = tarry::core;
+  if (!tarry::distributed::is_initialized()) return;
+  if (will_wait) {
+    core::close_own_batch();
+  } else {
+    core::close_own_batch_unless_held();
+  }
+  core::Engine& engine = core::Engine::get();
+  const core::Engine::Lock lock = engine.lock();
+  engine.flush_own_now("a call of a store");
+}
+
+Reply detail::execute_in_job(Keeper& keeper, const Request& request, Clock::time_point deadline) {
+  flush_for_store(false);
+  if (Reply reply = keeper.execute(request, Clock::now()); reply || Clock::now() >= deadline) {
+    return reply;
+  }
+  flush_for_store(true);
+  return keeper.execute(request, deadline);
+}
 
 void Store::set(const std::string& key, const std::string& value) {
   TARRY_CALL("Store::set");
@@ -147,7 +165,7 @@ bool KeptStore::deleteKey(const std::string& key) {
 
 bool KeptStore::check(const Keys& keys) {
   TARRY_CALL("Store::check");
-  return try_to_ask(*keeper_, {Request::kAwait, users(keys)}, Clock::now()).has_value();
+  return execute_in_job(*keeper_, {Request::kAwait, users(keys)}, Clock::now()).has_value();
 }
 
 void KeptStore::wait(const Keys& keys, const std::chrono::milliseconds& timeout) {

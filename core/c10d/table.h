@@ -61,6 +61,11 @@ class Keeper {
   virtual std::string describe() const = 0;
 };
 
+// A peer that this rank waits for in a store may itself be waiting for this rank's collectives. So
+// this submits them, without blocking, and ends a batch of sends and receives too if it must wait.
+Reply execute_in_job(Keeper& keeper, const Request& request, Clock::time_point deadline);
+void flush_for_store(bool will_wait);
+
 // A timeout of zero is none. This makes it one that never comes, and that overflows no clock.
 std::chrono::milliseconds bounded(std::chrono::milliseconds timeout);
 inline Clock::time_point deadline_after(std::chrono::milliseconds timeout) {

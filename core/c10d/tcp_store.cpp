@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/c10d/store_server.h"
+#include "core/record/call.h"
 
 namespace c10d {
 namespace {
@@ -125,6 +126,8 @@ class TcpKeeper final : public Keeper {
 
 TCPStore::TCPStore(std::string host, const TCPStoreOptions& options)
     : host_(std::move(host)), options_(options) {
+  TARRY_CALL("TCPStore");
+  flush_for_store(/*will_wait=*/!options.isServer);
   timeout_ = options.timeout;
   auto keeper = std::make_shared<TcpKeeper>(host_, options);
   options_.port = keeper->port();
@@ -133,12 +136,14 @@ TCPStore::TCPStore(std::string host, const TCPStoreOptions& options)
 }
 
 void TCPStore::waitForWorkers() {
+  TARRY_CALL("TCPStore::waitForWorkers");
   // A client that does not know the number still counts towards it.
   if (options_.isServer && !options_.numWorkers) return;
   keeper_->execute({Request::kAdd, {"workers", "1"}}, deadline_after(timeout_));
   if (!options_.isServer || !options_.numWorkers) return;
   const std::string count = std::to_string(*options_.numWorkers);
-  if (!keeper_->execute({Request::kAwaitCount, {"workers", count}}, deadline_after(timeout_))) {
+  if (!execute_in_job(*keeper_, {Request::kAwaitCount, {"workers", count}},
+                      deadline_after(timeout_))) {
     fail("TCPStore", "timed out after {} ms waiting for {} workers to call {}", timeout_.count(),
          count, keeper_->describe());
   }

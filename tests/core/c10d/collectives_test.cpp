@@ -134,5 +134,45 @@ RANKS_TEST(C10d, AHandWrittenAveragingLoopIsOneLaunch, 2) {
   EXPECT_TRUE(equal(gradient, dist::all_reduce(gradient, ReduceOp::MAX, group.native())));
 }
 
+RANKS_TEST(C10d, AStoresCallDoesNotPartAReceiveFromItsSend, 2) {
+  ProcessGroupGloo group = whole_group();
+  Tensors in = {zeros({2})};
+  Tensors out = {own()};
+  const auto receiving = group.recv(in, 1 - rank(), 0);
+  EXPECT_FALSE(shared_store()->check({"stop"}));
+  group.send(out, 1 - rank(), 0)->wait();
+  receiving->wait();
+  EXPECT_EQ(values(in[0]), by_rank({11, 12}, {1, 2}));
+}
+
+RANKS_TEST(C10d, AStoresCallDoesNotWaitForEarlierPlans, 2) {
+  ProcessGroupGloo group = whole_group();
+  const auto store = shared_store();
+  if (rank() == 1) store->wait({"4"});
+  const Tensor x = ones({1});
+  for (int step = 1; step <= 4; ++step) {
+    group.allreduce({x});
+    store->set(std::to_string(step), "issued");
+  }
+  EXPECT_EQ(values(x), Values{16});
+}
+
+RANKS_TEST(C10d, ATcpStoreThatAwaitsAPeerSubmitsWhatThatPeerReads, 2) {
+  ProcessGroupGloo group = whole_group();
+  const auto ports = shared_store();
+  std::optional<TCPStore> server;
+  if (rank() == 0) {
+    server.emplace("127.0.0.1", TCPStoreOptions{0, true, 2, /*waitWorkers=*/false});
+    ports->set("port", std::to_string(server->getPort()));
+  }
+  const auto port = static_cast<uint16_t>(std::stoi(ports->get_to_str("port")));
+  const Tensor x = own();
+  group.allreduce({x})->wait();
+  if (rank() == 0) server->waitForWorkers();
+  EXPECT_EQ(values(x), (Values{12, 14}));
+  if (rank() == 1) TCPStore("127.0.0.1", port);
+  group.barrier()->wait();
+}
+
 }  // namespace
 }  // namespace c10d

@@ -11,10 +11,12 @@ using namespace core;
 
 namespace {
 
+// By index, since pieces whose sizes followed the shift would need a plan for each.
 Tensor rolled(const Tensor& self, int64_t shift, int64_t dim) {
   const int64_t size = self.size(dim);
-  const int64_t moved = size > 0 ? (shift % size + size) % size : 0;
-  return cat({self.narrow(dim, size - moved, moved), self.narrow(dim, 0, size - moved)}, dim);
+  if (size == 0) return self.clone();
+  const int64_t first = size - shift % size;
+  return self.index_select(dim, arange(first, first + size, beside(self, kInt64)).fmod(size));
 }
 
 // Cuts `self` into dimensions of sizes `parts`, puts those in `order`, and merges them into

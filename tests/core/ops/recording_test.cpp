@@ -74,5 +74,16 @@ TEST(Recording, ABadIndexFailsOnlyTheReadsThatDependOnIt) {
   EXPECT_TENSOR(ones({1}) + 1, "f32[1] 2");
 }
 
+TEST(Recording, RollNeedsNoPlanForANewShift) {
+  const Tensor x = arange(5);
+  const auto first_after = [&](int64_t shift) { return x.roll(shift, 0).to_vector<int64_t>()[0]; };
+  synchronize();
+  EXPECT_EQ(first_after(1), 4);
+  const int64_t plans = stats().plans_compiled;
+  EXPECT_EQ(first_after(2), 3);
+  EXPECT_EQ(first_after(-6), 1);
+  EXPECT_EQ(stats().plans_compiled, plans);
+}
+
 }  // namespace
 }  // namespace tarry::test

@@ -7,6 +7,7 @@
 
 #include "core/optim/fields.h"
 #include "core/optim/step.h"
+#include "ir/ops/ops.h"
 
 namespace tarry::optim {
 namespace {
@@ -29,7 +30,9 @@ Tensor change_of(const Tensor& parameter, const Tensor& grad, State& state,
   const auto step = static_cast<double>(++state.step());
   const double correction = std::sqrt(1 - std::pow(beta2, step));
   const double step_size = options.lr() * correction / (1 - std::pow(beta1, step));
-  return mean / (square.sqrt() + options.eps() * correction) * step_size;
+  // In f16, eps times the correction could round to zero.
+  const Tensor root = square.to(ir::wide(square.dtype())).sqrt();
+  return mean / (root + options.eps() * correction) * step_size;
 }
 
 void update_coupled(const Tensor& parameter, AdamParamState& state, const AdamOptions& options) {

@@ -192,5 +192,13 @@ TEST(Optimizer, RefusesBadParametersAndOptions) {
   EXPECT_EQ(optimizer.param_groups().size(), 1);
 }
 
+TEST(Adam, LeavesAHalfParameterWithNoGradientAlone) {
+  const Tensor weight = ones({2}, dtype(kFloat16).requires_grad(true));
+  optim::Adam optimizer({weight}, optim::AdamOptions(0.1).eps(1e-7));
+  (weight * 0).sum().backward();
+  optimizer.step();
+  EXPECT_TRUE(weight.equal(ones_like(weight)));
+}
+
 }  // namespace
 }  // namespace tarry::test

@@ -8,4 +8,9 @@ void throw_error(std::string_view where, fmt::string_view format, fmt::format_ar
   throw Error(fmt::format("[{}] {}", where, fmt::vformat(format, arguments)));
 }
 
+void throw_index_error(std::string_view where, fmt::string_view format,
+                       fmt::format_args arguments) {
+  throw IndexError(fmt::format("[{}] {}", where, fmt::vformat(format, arguments)));
+}
+
 }  // namespace tarry

@@ -152,13 +152,18 @@ class FunctionNode final : public Node {
         rewrite_history(output, history);
         continue;
       }
-      // A tensor that exists outside the function keeps its own history.
-      if (contains(inputs, output) || history_of(output)) {
+      if (contains(inputs, output) || must_keep_history(output)) {
         output = view_of(output, array_of(output), ViewKind::kUntracked);
       }
       impl_of(output).history = history;
     }
     for (const Tensor& tensor : to_save) save(tensor, outputs);
+  }
+
+  // One that is older than this call is in use outside it, and a view's follows its base's.
+  bool must_keep_history(const Tensor& output) const {
+    const Edge& history = history_of(output);
+    return history && (history.node->sequence() <= sequence() || output.is_view());
   }
 
   static void rewrite_history(const Tensor& tensor, Edge history) {

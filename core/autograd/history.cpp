@@ -124,8 +124,15 @@ void write_elements(const TensorImpl& target, const Array& value) {
 }  // namespace
 
 void catch_up_with_base(TensorImpl& view) {
-  view.revision = view.base->revision;
   const TensorImpl* base = base_of(view);
+  // Only a Function gives such a view a history, which cannot be derived again.
+  if (base != nullptr && view.view_kind == ViewKind::kUntracked && view.history) {
+    if (!grad_enabled) return;
+    fail(call_name(),
+         "a Function returned a view or an argument, whose base has since been changed in place; "
+         "make it return a clone()");
+  }
+  view.revision = view.base->revision;
   if (base == nullptr || view.view_kind == ViewKind::kUntracked) return;
   if (!base->history) return replace_history(view, {});
   replace_history(

@@ -22,6 +22,9 @@ inline bool is_tracked(const Tensor& tensor) { return grad_enabled && history_of
 // A tensor that retains its gradient then retains that of the new history.
 void replace_history(TensorImpl& tensor, Edge history);
 
+// Gives the node of a new tensor, if it has one, that label.
+Tensor labelled(Tensor result, Node::Label label);
+
 // The holder of grad().
 Leaf& leaf_of(const Tensor& tensor);
 

@@ -3,7 +3,6 @@
 #include <tarry/pointwise.h>
 
 #include <atomic>
-#include <cctype>
 
 #include "core/ops/copy.h"
 
@@ -39,17 +38,6 @@ void Node::hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed) {
     std::shared_ptr<Node> input = std::move(edge.node);
     if (input.use_count() == 1) doomed.push_back(std::move(input));
   }
-}
-
-std::string Node::name_for_overload(int number) const {
-  std::string name;
-  bool starts_word = true;
-  for (const char letter : std::string_view(call_.name != nullptr ? call_.name : "")) {
-    const bool is_gap = letter == '_' || letter == ':';
-    if (!is_gap) name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
-    starts_word = is_gap;
-  }
-  return name + "Backward" + std::to_string(number);
 }
 
 autograd::edge_list Node::next_edges() const {

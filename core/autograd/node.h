@@ -15,7 +15,7 @@ namespace tarry::core {
 // What GradMode reads and writes.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local bool grad_enabled;
 
-// What DetectAnomalyGuard sets.
+// What AnomalyMode sets.
 extern constinit thread_local bool detects_anomalies;
 
 // One visit to a node.
@@ -40,6 +40,12 @@ class Node : public autograd::Node {
     std::weak_ptr<Leaf> holder;
   };
 
+  // Its name() if the user's call was `call`, for the ops whose name depends on their arguments.
+  struct Label {
+    const char* call = nullptr;
+    const char* name = nullptr;
+  };
+
   explicit Node(std::vector<Edge> inputs, uint32_t output_count = 1);
   ~Node() override;
   Node(const Node&) = delete;
@@ -58,6 +64,7 @@ class Node : public autograd::Node {
   uint64_t sequence() const { return sequence_; }
   Call call() const { return call_; }
 
+  Label label;
   std::vector<Hook> hooks;
   std::vector<Retained> retained;
 

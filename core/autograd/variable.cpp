@@ -27,9 +27,10 @@ InferenceMode::InferenceMode(bool enabled)
 InferenceMode::~InferenceMode() { is_inferring = previous_; }
 bool InferenceMode::is_enabled() { return is_inferring; }
 
-autograd::DetectAnomalyGuard::DetectAnomalyGuard(bool check_nan)
-    : previous_(std::exchange(core::detects_anomalies, check_nan)) {}
-autograd::DetectAnomalyGuard::~DetectAnomalyGuard() { core::detects_anomalies = previous_; }
+bool autograd::AnomalyMode::is_enabled() { return core::detects_anomalies; }
+void autograd::AnomalyMode::set_enabled(bool enabled, bool check_nan) {
+  core::detects_anomalies = enabled && check_nan;
+}
 
 bool Tensor::requires_grad() const { return defined() && history_of(*this); }
 

@@ -39,7 +39,7 @@ core::ChannelNorm norm_of(const RunningNorm<Options>& module) {
 
 template <typename Options>
 RunningNorm<Options>::RunningNorm(const char* norm_kind, const Options& norm_options)
-    : Layer(norm_kind), options(norm_options) {
+    : BuiltInLayer(norm_kind), options(norm_options) {
   TARRY_CALL(kind());
   RunningNorm::reset();
 }

@@ -44,7 +44,7 @@ inline std::vector<DefaultArgument> undefined_tensors(size_t first, size_t count
 }
 
 // What reset() calls. A module that has members to make or options to check overloads it.
-inline void prepare(Layer& /*layer*/) {}
+inline void prepare(BuiltInLayer& /*layer*/) {}
 
 }  // namespace tarry::nn
 

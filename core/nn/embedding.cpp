@@ -7,6 +7,7 @@
 #include <tarry/pointwise.h>
 #include <tarry/shape.h>
 
+#include "core/autograd/history.h"
 #include "core/nn/define_layer.h"
 #include "core/ops/compose.h"
 
@@ -124,9 +125,9 @@ Bags bags_of(const Tensor& input, const functional::EmbeddingBagFuncOptions& opt
 }
 
 Tensor bag_sums(const Tensor& rows, const Bags& bags) {
-  return rows.new_zeros({bags.count + 1, rows.size(1)})
-      .scatter_add(0, bags.of_index.unsqueeze(1).expand_as(rows), rows)
-      .narrow(0, 0, bags.count);
+  const Tensor sums = rows.new_zeros({bags.count + 1, rows.size(1)})
+                          .scatter_add(0, bags.of_index.unsqueeze(1).expand_as(rows), rows);
+  return core::standalone(sums.narrow(0, 0, bags.count));
 }
 
 // Each column's positions are stored in rising order of value, so the first of the largest stays.

@@ -8,13 +8,13 @@
 
 namespace tarry::nn {
 
-void Layer::pretty_print(std::ostream& out) const {
+void BuiltInLayer::pretty_print(std::ostream& out) const {
   out << "torch::nn::" << kind_ << '(' << settings() << ')';
 }
 
-std::string Layer::settings() const { return {}; }
+std::string BuiltInLayer::settings() const { return {}; }
 
-Tensor Layer::add_parameter(std::string name, IntArrayRef sizes, bool is_wanted) {
+Tensor BuiltInLayer::add_parameter(std::string name, IntArrayRef sizes, bool is_wanted) {
   TARRY_CALL(kind_);
   return register_parameter(std::move(name),
                             is_wanted ? empty(sizes, get_default_device()) : Tensor());

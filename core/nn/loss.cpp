@@ -24,7 +24,7 @@ void check_same_sizes(const Tensor& input, const Tensor& target) {
 }
 
 // The buffer is a handle of its own, so that moving or cloning the module leaves `given` alone.
-Tensor adopt(Layer& loss, const char* name, Tensor& given) {
+Tensor adopt(BuiltInLayer& loss, const char* name, Tensor& given) {
   given = loss.register_buffer(name, given.defined() ? given.detach() : given);
   return given;
 }

@@ -55,7 +55,7 @@ Tensor adaptive_avg_pool(const Tensor& input, const AdaptivePoolOptions<D>& opti
 
 template <size_t D>
 MaxPoolNd<D>::MaxPoolNd(const MaxPoolOptions<D>& pool_options)
-    : Layer(TARRY_SPATIAL_KIND("MaxPool")), options(pool_options) {}
+    : BuiltInLayer(TARRY_SPATIAL_KIND("MaxPool")), options(pool_options) {}
 
 template <size_t D>
 Tensor MaxPoolNd<D>::forward(const Tensor& input) {
@@ -80,7 +80,7 @@ TARRY_INSTANTIATE_SPATIAL(MaxPoolNd);
 
 template <size_t D>
 AvgPoolNd<D>::AvgPoolNd(const AvgPoolOptions<D>& pool_options)
-    : Layer(TARRY_SPATIAL_KIND("AvgPool")), options(pool_options) {}
+    : BuiltInLayer(TARRY_SPATIAL_KIND("AvgPool")), options(pool_options) {}
 
 template <size_t D>
 Tensor AvgPoolNd<D>::forward(const Tensor& input) {
@@ -98,7 +98,7 @@ TARRY_INSTANTIATE_SPATIAL(AvgPoolNd);
 
 template <size_t D>
 AdaptiveMaxPoolNd<D>::AdaptiveMaxPoolNd(const AdaptivePoolOptions<D>& pool_options)
-    : Layer(TARRY_SPATIAL_KIND("AdaptiveMaxPool")), options(pool_options) {}
+    : BuiltInLayer(TARRY_SPATIAL_KIND("AdaptiveMaxPool")), options(pool_options) {}
 
 template <size_t D>
 Tensor AdaptiveMaxPoolNd<D>::forward(const Tensor& input) {
@@ -121,7 +121,7 @@ TARRY_INSTANTIATE_SPATIAL(AdaptiveMaxPoolNd);
 
 template <size_t D>
 AdaptiveAvgPoolNd<D>::AdaptiveAvgPoolNd(const AdaptivePoolOptions<D>& pool_options)
-    : Layer(TARRY_SPATIAL_KIND("AdaptiveAvgPool")), options(pool_options) {}
+    : BuiltInLayer(TARRY_SPATIAL_KIND("AdaptiveAvgPool")), options(pool_options) {}
 
 template <size_t D>
 Tensor AdaptiveAvgPoolNd<D>::forward(const Tensor& input) {

@@ -109,7 +109,7 @@ void reorder_batch(std::vector<Tensor>& state, const Tensor& order) {
 namespace detail {
 
 Recurrent::Recurrent(const char* kind, const Recurrence& recurrence, const LSTMOptions& sizes)
-    : Layer(kind), options_base(sizes), recurrence_(&recurrence) {}
+    : BuiltInLayer(kind), options_base(sizes), recurrence_(&recurrence) {}
 
 void Recurrent::reset_parameters() {
   TARRY_CALL(kind());

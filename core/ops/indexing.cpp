@@ -73,7 +73,7 @@ class Selection {
 
  private:
   [[noreturn]] void fail_too_many() const {
-    fail(call_name(), "there are too many indices for {}", describe(view_));
+    fail_index(call_name(), "there are too many indices for {}", describe(view_));
   }
 
   void apply(const TensorIndex& index) {
@@ -103,8 +103,8 @@ class Selection {
     const int64_t span = span_of(index);
     if (dim_ + span > view_.dim()) fail_too_many();
     if (is_mask(index) && index.sizes() != view_.sizes().slice(dim_, span)) {
-      fail(call_name(), "a mask of sizes {} does not match {} from dim {} on",
-           ir::to_string(index.sizes()), describe(view_), dim_);
+      fail_index(call_name(), "a mask of sizes {} does not match {} from dim {} on",
+                 ir::to_string(index.sizes()), describe(view_), dim_);
     }
     if (index.is_cpu()) index = index.to(view_.device());
     subscripts_.push_back({std::move(index), dim_, span});

@@ -168,4 +168,22 @@ Tensor stack(TensorList tensors, int64_t dim) {
   return cat(pieces, dim);
 }
 
+Tensor flatten_dense_tensors(TensorList tensors) {
+  TARRY_CALL("flatten_dense_tensors");
+  std::vector<Tensor> vectors;
+  for (const Tensor& tensor : tensors) vectors.push_back(tensor.contiguous().view(-1));
+  return vectors.size() == 1 ? vectors[0] : cat(vectors);
+}
+
+std::vector<Tensor> unflatten_dense_tensors(const Tensor& flat, TensorList tensors) {
+  TARRY_CALL("unflatten_dense_tensors");
+  std::vector<Tensor> views;
+  int64_t start = 0;
+  for (const Tensor& model : tensors) {
+    views.push_back(flat.narrow(0, start, model.numel()).view(model.sizes()));
+    start += model.numel();
+  }
+  return views;
+}
+
 }  // namespace tarry

@@ -2,6 +2,7 @@
 #include <tarry/pointwise.h>
 #include <tarry/products.h>
 
+#include "core/autograd/history.h"
 #include "core/ops/compose.h"
 #include "core/ops/copy.h"
 
@@ -49,6 +50,20 @@ Tensor without_dim(Tensor temporary, int64_t from_end) {
   DimVector sizes(temporary.sizes());
   sizes.erase(sizes.end() + from_end);
   return reshaped(std::move(temporary), sizes);
+}
+
+Tensor any_product(const Tensor& a, const Tensor& b) {
+  if (b.dim() == 1) return without_dim(rows_times(a, b.unsqueeze(1)), -1);
+  if (b.dim() == 2) return rows_times(a, b);
+  if (a.dim() == 1) return without_dim(batched(a.unsqueeze(0), b), -2);
+  return batched(a, b);
+}
+
+// What LibTorch calls the gradient of that.
+const char* label_of_product(const Tensor& a, const Tensor& b) {
+  if (a.dim() > 2 || b.dim() > 2) return "UnsafeViewBackward0";
+  if (a.dim() == 2) return b.dim() == 2 ? "MmBackward0" : "MvBackward0";
+  return b.dim() == 2 ? "SqueezeBackward4" : "DotBackward0";
 }
 
 void check_vectors(const Tensor& a, const Tensor& b) {
@@ -102,10 +117,7 @@ Tensor bmm(const Tensor& self, const Tensor& other) {
 Tensor matmul(const Tensor& self, const Tensor& other) {
   TARRY_CALL("matmul");
   check_factors(self, other, other.dim() > 1 ? -2 : 0);
-  if (other.dim() == 1) return without_dim(rows_times(self, other.unsqueeze(1)), -1);
-  if (other.dim() == 2) return rows_times(self, other);
-  if (self.dim() == 1) return without_dim(batched(self.unsqueeze(0), other), -2);
-  return batched(self, other);
+  return labelled(any_product(self, other), {"matmul", label_of_product(self, other)});
 }
 
 Tensor mv(const Tensor& self, const Tensor& vector) {
@@ -199,9 +211,14 @@ Tensor linear(const Tensor& input, const Tensor& weight, const std::optional<Ten
   TARRY_CALL("linear");
   if (weight.dim() > 2) fail_product(input, weight, "the weight must be [outputs, inputs]");
   check_factors(input, weight, -1);
-  if (!is_given(bias)) return matmul(input, weight.t());
+  if (!is_given(bias)) {
+    return labelled(matmul(input, weight.t()), {"linear", label_of_product(input, weight)});
+  }
   check_same_dtype(input, *bias);
-  if (weight.dim() == 2 && bias->dim() <= 1) return rows_times(input, weight.t(), *bias);
+  if (weight.dim() == 2 && bias->dim() <= 1) {
+    return labelled(rows_times(input, weight.t(), *bias),
+                    {"linear", input.dim() == 2 ? "AddmmBackward0" : "AddBackward0"});
+  }
   const Tensor product = matmul(input, weight.t());
   return product + bias->expand(product.sizes());
 }

@@ -55,13 +55,14 @@ Tensor truth(bool is_all, const Tensor& self, OptionalIntArrayRef dims, bool kee
 
 Tensor sum(const Tensor& self, std::optional<ScalarType> dtype) {
   TARRY_CALL("sum");
-  return sum(self, {}, false, dtype);
+  return labelled(sum(self, {}, false, dtype), {});
 }
 
 Tensor sum(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
            std::optional<ScalarType> dtype) {
   TARRY_CALL("sum");
-  return accumulate(ops::sum, self, {self, dims, keepdim}, dtype);
+  return labelled(accumulate(ops::sum, self, {self, dims, keepdim}, dtype),
+                  {"sum", "SumBackward1"});
 }
 
 Tensor prod(const Tensor& self, std::optional<ScalarType> dtype) {
@@ -76,7 +77,7 @@ Tensor prod(const Tensor& self, int64_t dim, bool keepdim, std::optional<ScalarT
 
 Tensor mean(const Tensor& self, std::optional<ScalarType> dtype) {
   TARRY_CALL("mean");
-  return mean(self, {}, false, dtype);
+  return labelled(mean(self, {}, false, dtype), {});
 }
 
 Tensor mean(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
@@ -85,7 +86,8 @@ Tensor mean(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,
   const ScalarType result = dtype.value_or(self.dtype());
   check_real(result);
   const Axes axes(self, dims, keepdim);
-  return (axes.reduce(ops::sum, self.to(ir::wide(result))) / axes.count()).to(result);
+  const Tensor total = axes.reduce(ops::sum, self.to(ir::wide(result)));
+  return labelled((total / axes.count()).to(result), {"mean", "MeanBackward1"});
 }
 
 Tensor nansum(const Tensor& self, OptionalIntArrayRef dims, bool keepdim,

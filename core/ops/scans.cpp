@@ -29,6 +29,14 @@ Tensor scan(Combine combine, const Tensor& x, int64_t dim) {
   return result.contiguous();
 }
 
+// The product of a run may overflow where no product from the start does. So this works in f64, and
+// a product that has reached zero stays there for as long as the factors are finite.
+Tensor real_products(const Tensor& x, int64_t dim) {
+  const Tensor products = scan(mul, x.to(kFloat64), dim);
+  const Tensor is_zero = ((products == 0).cumsum(dim) > 0) & ((~x.isfinite()).cumsum(dim) == 0);
+  return where(is_zero & products.isnan(), 0, products).to(x.dtype()).contiguous();
+}
+
 // The values are read at the positions, so that those alone get the gradient.
 std::tuple<Tensor, Tensor> running_extreme(Combine extreme, const Tensor& self, int64_t dim) {
   dim = wrap_dim(dim, self.dim());
@@ -58,12 +66,11 @@ Tensor cumsum(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype) 
   return x.dim() == 0 ? x.clone() : dispatch(ir::ops::cumsum, {x}, dim);
 }
 
-// In f64, since the product of a run may overflow where no product from the start does.
 Tensor cumprod(const Tensor& self, int64_t dim, std::optional<ScalarType> dtype) {
   TARRY_CALL("cumprod");
   const Tensor x = self.to(accumulation_type(self, dtype));
   check_not_bool(x.dtype());
-  return scan(mul, x.is_floating_point() ? x.to(kFloat64) : x, dim).to(x.dtype());
+  return x.is_floating_point() ? real_products(x, dim) : scan(mul, x, dim);
 }
 
 Tensor& Tensor::cumsum_(int64_t dim, std::optional<ScalarType> dtype) const {

@@ -31,7 +31,11 @@ Tensor scatter_with(const std::function<Tensor(const Scatter&)>& write, const Te
   check_same_device(self, given_index);
   check_same_device(self, source);
   const Tensor index = atleast_1d(as_indices(given_index));
-  if (index.numel() == 0) return self.clone();
+  if (index.numel() == 0) {
+    // The source still gets a gradient, of zeros: a rank with nothing to write may have to reduce
+    // it.
+    return any_tracked({source}) ? self - source.flatten().narrow(0, 0, 0).sum() : self.clone();
+  }
   const Tensor base = spanned(self, index, dim);
   check_reachable(base, dim, index);
   Tensor corner = write({base, dim, index, spanned(source, index)});

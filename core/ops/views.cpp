@@ -244,7 +244,8 @@ Tensor select(const Tensor& self, int64_t dim, int64_t index) {
   dim = existing_dim(self, dim);
   const int64_t size = self.size(dim);
   if (index < -size || index >= size) {
-    fail(call_name(), "index {} is out of range for dim {} of {}", index, dim, describe(self));
+    fail_index(call_name(), "index {} is out of range for dim {} of {}", index, dim,
+               describe(self));
   }
   return make_view(self, selected(array_of(self), dim, index < 0 ? index + size : index),
                    [=](const Tensor& gradient, IntArrayRef sizes) {

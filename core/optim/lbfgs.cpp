@@ -46,10 +46,10 @@ class Descent {
         options_(options_of<LBFGSOptions>(only_group(optimizer))),
         state_(state_of<LBFGSParamState>(optimizer, parameters_[0])) {
     for (Tensor* each : {&state_.d(), &state_.prev_flat_grad(), &state_.H_diag()}) {
-      if (each->defined()) follow(parameters_[0], *each);
+      if (each->defined()) *each = each->to(parameters_[0].device());
     }
     for (auto* list : {&state_.old_dirs(), &state_.old_stps(), &state_.ro()}) {
-      for (Tensor& each : *list) follow(parameters_[0], each);
+      for (Tensor& each : *list) each = each.to(parameters_[0].device());
     }
   }
 

@@ -18,9 +18,11 @@ Tensor evaluate(const Optimizer::LossClosure& closure);
 // Throws for a negative `value`, and for NaN.
 void check_not_negative(const char* option, double value);
 
-// State that was made before its parameter moved to another device goes after it.
+// State that was made before its parameter took another device or dtype goes after it.
 inline const Tensor& follow(const Tensor& parameter, Tensor& state) {
-  if (state.device() != parameter.device()) state = state.to(parameter.device());
+  if (state.device() != parameter.device() || state.dtype() != parameter.dtype()) {
+    state = state.to(parameter);
+  }
   return state;
 }
 

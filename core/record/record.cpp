@@ -149,6 +149,7 @@ void check_same_device(const Array& a, const Array& b) {
 }
 
 DeviceType open_device(Device device) {
+  if (device.is_mps()) fail(call_name(), "there is no MPS device: Tarry runs on the CPU and CUDA");
   if (device.is_cuda()) Engine::get().open_gpu(device.index());
   return device.type();
 }

@@ -138,9 +138,10 @@ std::string in_memory(const Producer& produce) {
 void write_atomically(const std::string& filename, const Producer& produce) {
   struct stat old = {};
   const bool exists = stat(filename.c_str(), &old) == 0;
-  // A pipe, or a device such as /dev/null, is to be written to and not replaced.
-  if (exists && !S_ISREG(old.st_mode)) {
-    return write_all(open_file(filename, O_WRONLY), in_memory(produce));
+  // A pipe, a device such as /dev/null, or an open file that has no name cannot be replaced.
+  if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
+    const std::string bytes = in_memory(produce);
+    return write_all(open_file(filename, O_WRONLY | O_TRUNC), bytes);
   }
   if (exists) checked([&] { return faccessat(AT_FDCWD, filename.c_str(), W_OK, AT_EACCESS); });
 

@@ -1,5 +1,7 @@
 #include <tarry/device.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <charconv>
 #include <string_view>
@@ -11,6 +13,13 @@
 namespace tarry {
 namespace {
 
+constexpr std::array kTypes = {kCPU, kCUDA, kMPS};
+
+std::string_view name_of(DeviceType type) {
+  if (type == kMPS) return "mps";
+  return type == kCUDA ? "cuda" : "cpu";
+}
+
 std::atomic<Device>& default_device() {
   static std::atomic<Device> device(kCPU);
   return device;
@@ -21,8 +30,9 @@ std::atomic<Device>& default_device() {
 Device::Device(const std::string& name) {
   const size_t colon = name.find(':');
   const std::string_view kind = std::string_view(name).substr(0, colon);
-  type_ = kind == "cuda" ? kCUDA : kCPU;
-  bool valid = kind == "cpu" || kind == "cuda";
+  const auto* type = std::ranges::find(kTypes, kind, name_of);
+  bool valid = type != kTypes.end();
+  type_ = valid ? *type : kCPU;
   if (valid && colon != std::string::npos) {
     const char* last = name.data() + name.size();
     const auto [end, error] = std::from_chars(name.data() + colon + 1, last, index_);
@@ -32,7 +42,7 @@ Device::Device(const std::string& name) {
 }
 
 std::string Device::str() const {
-  const std::string kind = is_cuda() ? "cuda" : "cpu";
+  const std::string kind(name_of(type_));
   return has_index() ? kind + ":" + std::to_string(index_) : kind;
 }
 

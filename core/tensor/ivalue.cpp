@@ -1,7 +1,10 @@
 #include <tarry/ivalue.h>
 
+#include <tarry/print.h>
+
 #include <unordered_map>
 
+#include "core/record/call.h"
 #include "ir/fail.h"
 
 namespace tarry {
@@ -23,6 +26,24 @@ bool have_same_entries(const GenericDict& a, const GenericDict& b) {
     return match != b.end() && match->value() == entry.value();
   };
   return a.size() == b.size() && std::all_of(a.begin(), a.end(), is_in_b);
+}
+
+std::ostream& print_all(std::ostream& out, ArrayRef<IValue> values) {
+  for (size_t i = 0; i < values.size(); ++i) out << (i > 0 ? ", " : "") << values[i];
+  return out;
+}
+
+std::ostream& print_all(std::ostream& out, const GenericDict& entries) {
+  for (const GenericDict::Entry& entry : entries) {
+    out << (&entry != entries.begin() ? ", " : "") << entry.key() << ": " << entry.value();
+  }
+  return out;
+}
+
+// With all its digits, and a point even if it is whole.
+std::string with_point(double number) {
+  const std::string text = fmt::format("{:.17g}", number);
+  return text.find_first_of(".en") == std::string::npos ? text + '.' : text;
 }
 
 }  // namespace
@@ -71,6 +92,22 @@ bool IValue::operator==(const IValue& other) const {
   if (isList()) return list() == other.list();
   if (isTuple()) return toTupleRef().elements() == other.toTupleRef().elements();
   return isNone() || have_same_entries(toGenericDict(), other.toGenericDict());
+}
+
+void IValue::print(std::ostream& out) const {
+  TARRY_CALL("print");
+  if (isNone()) out << "None";
+  if (isBool()) out << (toBool() ? "True" : "False");
+  if (isInt()) out << toInt();
+  if (isDouble()) out << with_point(toDouble());
+  if (isDevice()) out << toDevice();
+  if (isString()) out << toStringRef();
+  if (isTensor()) out << toTensor();
+  if (isList()) print_all(out << '[', list()) << ']';
+  if (isGenericDict()) print_all(out << '{', toGenericDict()) << '}';
+  if (isTuple()) {
+    print_all(out << '(', toTupleRef().elements()) << (toTupleRef().size() == 1 ? ",)" : ")");
+  }
 }
 
 struct GenericDict::Table {

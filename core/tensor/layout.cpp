@@ -10,7 +10,8 @@ namespace tarry::core {
 int64_t wrap_dim(int64_t dim, int64_t count) {
   const int64_t limit = std::max<int64_t>(count, 1);
   if (dim < -limit || dim >= limit) {
-    fail(call_name(), "dim {} is out of range: it must be in [{}, {}]", dim, -limit, limit - 1);
+    fail_index(call_name(), "dim {} is out of range: it must be in [{}, {}]", dim, -limit,
+               limit - 1);
   }
   return dim < 0 ? dim + limit : dim;
 }

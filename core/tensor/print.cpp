@@ -2,6 +2,7 @@
 #include <tarry/print.h>
 
 #include <cmath>
+#include <iostream>
 #include <ostream>
 
 #include "core/record/call.h"
@@ -136,6 +137,17 @@ const char* toString(ScalarType dtype) {
 std::string Tensor::toString() const {
   if (!defined()) return "UndefinedType";
   return fmt::format("{}{}Type", is_cuda() ? "CUDA" : "CPU", tarry::toString(scalar_type()));
+}
+
+void Tensor::print() const {
+  const std::string text =
+      defined() ? toString() + " " + ir::to_string(sizes()) : "UndefinedTensor";
+  std::cerr << "[" + text + "]\n";
+}
+
+void print(const Tensor& tensor) {
+  TARRY_CALL("print");
+  std::cout << tensor;
 }
 
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {

@@ -22,8 +22,16 @@ Scalar load(const std::byte* address, ScalarType dtype) {
 }
 
 int64_t entry(IntArrayRef list, int64_t dim) {
-  if (list.empty()) fail(call_name(), "dim {} was given, but the tensor has no dimensions", dim);
+  if (list.empty())
+    fail_index(call_name(), "dim {} was given, but the tensor has no dimensions", dim);
   return list[core::wrap_dim(dim, static_cast<int64_t>(list.size()))];
+}
+
+// To a program, an undefined tensor has the sizes [0]. To an op it is an error.
+IntArrayRef sizes_of_undefined() {
+  static constexpr int64_t kSize = 0;
+  if (core::current_call.name != nullptr) core::fail_undefined();
+  return {&kSize, 1};
 }
 
 // The one that has channels last, for so many dimensions.
@@ -40,17 +48,20 @@ core::Array seen_in(MemoryFormat format, const Tensor& tensor) {
 
 void core::fail_undefined() { fail(call_name(), "expected a tensor, but it is undefined"); }
 
-IntArrayRef Tensor::sizes() const { return array_of(*this).sizes; }
+IntArrayRef Tensor::sizes() const {
+  return defined() ? IntArrayRef(impl_->array.sizes) : sizes_of_undefined();
+}
 IntArrayRef Tensor::strides() const { return array_of(*this).strides; }
 int64_t Tensor::storage_offset() const { return array_of(*this).offset; }
-int64_t Tensor::numel() const { return array_of(*this).numel(); }
+int64_t Tensor::numel() const { return ir::numel(sizes()); }
 bool Tensor::is_contiguous() const { return array_of(*this).is_contiguous(); }
 ScalarType Tensor::scalar_type() const { return array_of(*this).dtype(); }
 Device Tensor::device() const { return core::full_name(array_of(*this).device()); }
 
 int64_t Tensor::size(int64_t dim) const {
+  const IntArrayRef all = sizes();
   TARRY_CALL("size");
-  return entry(sizes(), dim);
+  return entry(all, dim);
 }
 
 int64_t Tensor::stride(int64_t dim) const {

@@ -155,7 +155,7 @@ std::vector<Tensor> apply(const RegisteredOp& op, const std::vector<IValue>& val
 
 }  // namespace
 
-Op register_op(OpDefinition definition) {
+CustomOp register_op(OpDefinition definition) {
   TARRY_CALL("register_op");
   Schema schema = parse_schema(definition.schema());
   const std::string name = schema.name;
@@ -166,25 +166,25 @@ Op register_op(OpDefinition definition) {
   if (std::ranges::any_of(ir::builtin_ops(), has_name) || registry().ops.contains(name)) {
     fail(call_name(), "there is already an op called {}", name);
   }
-  return Op(
+  return CustomOp(
       registry().ops.try_emplace(name, std::move(definition), std::move(schema)).first->second);
 }
 
-std::optional<Op> find_op(const std::string& name) {
+std::optional<CustomOp> find_op(const std::string& name) {
   const std::lock_guard lock(registry().mutex);
   const auto found = registry().ops.find(name);
-  return found != registry().ops.end() ? std::optional(Op(found->second)) : std::nullopt;
+  return found != registry().ops.end() ? std::optional(CustomOp(found->second)) : std::nullopt;
 }
 
-std::vector<Tensor> Op::call(const std::vector<IValue>& arguments) const {
+std::vector<Tensor> CustomOp::call(const std::vector<IValue>& arguments) const {
   TARRY_CALL(op_->schema.name.c_str());
   return apply(*op_, arguments);
 }
 
-Tensor Op::call_for_one(const std::vector<IValue>& arguments) const {
+Tensor CustomOp::call_for_one(const std::vector<IValue>& arguments) const {
   TARRY_CALL(op_->schema.name.c_str());
   if (op_->schema.result_count != 1) {
-    fail(call_name(), "has {} results, so it needs Op::call", op_->schema.result_count);
+    fail(call_name(), "has {} results, so it needs CustomOp::call", op_->schema.result_count);
   }
   return apply(*op_, arguments).front();
 }

@@ -25,7 +25,11 @@ void exercise(std::string_view bytes) {
 
   // What is written from a value reads as that value.
   const std::string written = write_pickle(value).pickle;
-  require(write_pickle(read_pickle(written)).pickle == written);
+  try {
+    require(write_pickle(read_pickle(written)).pickle == written);
+  } catch (const Error&) {
+    require(false);
+  }
 }
 
 }  // namespace tarry::core::formats

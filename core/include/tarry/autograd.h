@@ -79,17 +79,22 @@ class Node {
   size_t num_outputs() const { return next_edges().size(); }
 };
 
-// While one exists, a backward pass on its thread reads every gradient, and throws at the first
-// NaN, naming the line of the op that it belongs to.
+// While it is on, a backward pass reads every gradient, and throws at the first NaN, naming the
+// line of the op that it belongs to. Each thread has its own mode.
+struct AnomalyMode {
+  static bool is_enabled();
+  static void set_enabled(bool enabled, bool check_nan = true);
+};
+
 class DetectAnomalyGuard {
  public:
-  explicit DetectAnomalyGuard(bool check_nan = true);
-  ~DetectAnomalyGuard();
+  explicit DetectAnomalyGuard(bool check_nan = true) { AnomalyMode::set_enabled(true, check_nan); }
+  ~DetectAnomalyGuard() { AnomalyMode::set_enabled(previous_); }
   DetectAnomalyGuard(const DetectAnomalyGuard&) = delete;
   DetectAnomalyGuard& operator=(const DetectAnomalyGuard&) = delete;
 
  private:
-  bool previous_;
+  bool previous_ = AnomalyMode::is_enabled();
 };
 
 // Adds to grad() of every leaf that `tensors` depend on, or only of the tensors in `inputs`.

@@ -11,19 +11,21 @@
 namespace tarry::detail {
 
 template <typename... Parts>
-[[noreturn]] void fail_check(const char* text, const Parts&... parts) {
+std::string message_of_check(const char* text, const Parts&... parts) {
   std::ostringstream message;
   if constexpr (sizeof...(parts) == 0) {
     message << "expected " << text << " to be true";
   } else {
     (message << ... << parts);
   }
-  throw Error(message.str());
+  return message.str();
 }
 
 }  // namespace tarry::detail
 
-#define TARRY_CHECK(condition, ...)                                           \
-  do {                                                                        \
-    if (!(condition)) ::tarry::detail::fail_check(#condition, ##__VA_ARGS__); \
+#define TARRY_CHECK(condition, ...)                                                       \
+  do {                                                                                    \
+    if (!(condition)) {                                                                   \
+      throw ::tarry::Error(::tarry::detail::message_of_check(#condition, ##__VA_ARGS__)); \
+    }                                                                                     \
   } while (false)

@@ -10,11 +10,13 @@
 
 namespace tarry {
 
-enum class DeviceType : int8_t { CPU = 0, CUDA = 1 };
+// MPS can be named, as portable programs do, but is never available.
+enum class DeviceType : int8_t { CPU = 0, CUDA = 1, MPS = 13 };
 using DeviceIndex = int8_t;
 
 inline constexpr DeviceType kCPU = DeviceType::CPU;
 inline constexpr DeviceType kCUDA = DeviceType::CUDA;
+inline constexpr DeviceType kMPS = DeviceType::MPS;
 
 class Device {
  public:
@@ -28,6 +30,7 @@ class Device {
   bool has_index() const { return index_ >= 0; }
   bool is_cpu() const { return type_ == kCPU; }
   bool is_cuda() const { return type_ == kCUDA; }
+  bool is_mps() const { return type_ == kMPS; }
   std::string str() const;
 
   friend bool operator==(Device a, Device b) { return a.type_ == b.type_ && a.index_ == b.index_; }
@@ -46,3 +49,10 @@ void set_default_device(Device device);
 Device get_default_device();
 
 }  // namespace tarry
+
+template <>
+struct std::hash<tarry::Device> {
+  size_t operator()(tarry::Device device) const noexcept {
+    return static_cast<size_t>(device.type()) << 8U | static_cast<uint8_t>(device.index());
+  }
+};

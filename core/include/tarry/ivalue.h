@@ -5,6 +5,7 @@
 //   if (limit.isDouble()) x.clamp_max_(limit.toDouble());
 #pragma once
 
+#include <iosfwd>
 #include <string>
 #include <utility>
 #include <variant>
@@ -42,6 +43,8 @@ class IValue {
   IValue(const std::vector<T>& list) : IValue(GenericList(list.begin(), list.end())) {}
   template <typename T>
   IValue(ArrayRef<T> list) : IValue(GenericList(list.begin(), list.end())) {}
+  template <typename T>
+  IValue(const List<T>& list) : IValue(GenericList(list.begin(), list.end())) {}
   template <typename T>
   IValue(const std::optional<T>& value) : IValue(value ? IValue(*value) : IValue()) {}
   IValue(const void*) = delete;  // It would pass for a bool.
@@ -81,6 +84,10 @@ class IValue {
   std::vector<int64_t> toIntVector() const { return to<std::vector<int64_t>>(); }
   std::vector<double> toDoubleVector() const { return to<std::vector<double>>(); }
   std::vector<Tensor> toTensorVector() const { return to<std::vector<Tensor>>(); }
+  // Copies, so a change to one does not reach this value.
+  List<int64_t> toIntList() const { return List<int64_t>(toIntVector()); }
+  List<double> toDoubleList() const { return List<double>(toDoubleVector()); }
+  List<Tensor> toTensorList() const { return List<Tensor>(toTensorVector()); }
 
   template <typename T>
   T to() const {
@@ -94,6 +101,12 @@ class IValue {
   // Tensors are equal if they are the same tensor, and containers if their elements are equal.
   bool operator==(const IValue& other) const;
   bool operator!=(const IValue& other) const { return !(*this == other); }
+
+  // A friend, or else all that converts to an IValue would print as one.
+  friend std::ostream& operator<<(std::ostream& out, const IValue& value) {
+    value.print(out);
+    return out;
+  }
 
  private:
   template <typename T>
@@ -117,6 +130,7 @@ class IValue {
     return *std::get_if<T>(&value_);
   }
   const GenericList& list() const { return *get<Shared<GenericList>>("GenericList"); }
+  void print(std::ostream& out) const;
   [[noreturn]] void refuse(const char* kind) const;
 
   // The pointer only picks the overload.

@@ -83,6 +83,11 @@ Tensor hstack(TensorList tensors);
 Tensor dstack(TensorList tensors);
 Tensor column_stack(TensorList tensors);
 
+// All their elements in one vector, and views of such a vector in their shapes. A loop of
+// collectives needs neither: the compiler buckets it without a copy.
+Tensor flatten_dense_tensors(TensorList tensors);
+std::vector<Tensor> unflatten_dense_tensors(const Tensor& flat, TensorList tensors);
+
 // ---- Copies
 
 Tensor clone(const Tensor& self, std::optional<MemoryFormat> memory_format);

@@ -40,7 +40,7 @@ using IndexList = List<std::optional<Tensor>>;
 
 class Tensor {
  public:
-  Tensor() = default;  // Undefined: any use but defined() throws.
+  Tensor() = default;  // Undefined: it has the sizes [0], and an op on it throws.
   explicit Tensor(std::shared_ptr<core::TensorImpl> impl) : impl_(std::move(impl)) {}
   Tensor(const Tensor&) = default;
   Tensor(Tensor&&) = default;
@@ -94,10 +94,12 @@ class Tensor {
   bool is_quantized() const { return false; }
   bool is_meta() const { return false; }
   bool is_mps() const { return false; }
+  bool is_pinned() const { return false; }
   TensorOptions options() const {
     return TensorOptions(scalar_type()).device(device()).layout(kStrided);
   }
   std::string toString() const;  // As "CPUFloatType".
+  void print() const;            // That and the sizes, to standard error.
 
   // ---- Reading. These block until the value is ready.
 

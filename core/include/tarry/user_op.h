@@ -1,6 +1,6 @@
 // Ops with kernels of your own. They are recorded, planned and run like any other.
 //
-//   const tarry::Op axpy = tarry::register_op(
+//   const tarry::CustomOp axpy = tarry::register_op(
 //       tarry::OpDefinition("axpy(Tensor x, Tensor y, float alpha) -> Tensor")
 //           .shape([](const tarry::ShapeCall& call) { return std::vector{call.inputs[0]}; })
 //           .cpu(axpy_kernel));
@@ -71,9 +71,9 @@ struct OpDefinition {
   TARRY_ARG(std::string, sharding);
 };
 
-class Op {
+class CustomOp {
  public:
-  explicit Op(const core::RegisteredOp& op) : op_(&op) {}
+  explicit CustomOp(const core::RegisteredOp& op) : op_(&op) {}
 
   std::vector<Tensor> call(const std::vector<IValue>& arguments) const;
 
@@ -90,7 +90,7 @@ class Op {
 };
 
 // Throws if the definition is incomplete or malformed, or its name is taken.
-Op register_op(OpDefinition definition);
-std::optional<Op> find_op(const std::string& name);
+CustomOp register_op(OpDefinition definition);
+std::optional<CustomOp> find_op(const std::string& name);
 
 }  // namespace tarry

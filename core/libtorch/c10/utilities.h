@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <iterator>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <sstream>
 #include <string_view>
@@ -29,6 +30,16 @@ intrusive_ptr<T> make_intrusive(Arguments&&... arguments) {
   return std::make_shared<T>(std::forward<Arguments>(arguments)...);
 }
 
+template <typename To, typename From>
+intrusive_ptr<To> static_intrusive_pointer_cast(const intrusive_ptr<From>& pointer) {
+  return std::static_pointer_cast<To>(pointer);
+}
+
+template <typename To, typename From>
+intrusive_ptr<To> dynamic_intrusive_pointer_cast(const intrusive_ptr<From>& pointer) {
+  return std::dynamic_pointer_cast<To>(pointer);
+}
+
 template <typename... Parts>
 std::string str(const Parts&... parts) {
   std::ostringstream text;
@@ -36,9 +47,10 @@ std::string str(const Parts&... parts) {
   return text.str();
 }
 
-template <typename Key, typename Value>
-using Dict = std::enable_if_t<std::is_same_v<Key, tarry::IValue> && std::is_same_v<Value, Key>,
-                              tarry::GenericDict>;
+template <typename Sizes>
+int64_t multiply_integers(const Sizes& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
+}
 
 template <typename Integer>
 class integer_range {

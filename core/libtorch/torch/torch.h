@@ -5,23 +5,38 @@
 #pragma once
 
 // Programs count on LibTorch to include these.
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
+#include <bitset>
 #include <cassert>
 #include <chrono>
+#include <climits>
 #include <cmath>
+#include <complex>
+#include <condition_variable>
 #include <cstring>
+#include <deque>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <list>
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <queue>
 #include <random>
 #include <set>
+#include <stack>
 #include <thread>
+#include <unordered_map>
 #include <unordered_set>
 
+#include <ATen/Context.h>
 #include <ATen/Dispatch.h>
+#include <c10/Dict.h>
+#include <c10/checks.h>
 #include <c10/utilities.h>
 #include <tarry/c10d.h>
 #include <tarry/tarry.h>
@@ -39,21 +54,6 @@
 #define TORCH_MODULE TARRY_MODULE
 #define TORCH_MODULE_IMPL TARRY_MODULE_IMPL
 #define FORWARD_HAS_DEFAULT_ARGS TARRY_FORWARD_HAS_DEFAULT_ARGS
-#define TORCH_CHECK TARRY_CHECK
-#define TORCH_INTERNAL_ASSERT TARRY_CHECK
-#define AT_ASSERT TARRY_CHECK
-#define AT_ASSERTM TARRY_CHECK
-#define AT_ERROR(...) throw ::tarry::Error(::c10::str(__VA_ARGS__))
-#define TORCH_WARN(...) (std::cerr << ::c10::str("Warning: ", __VA_ARGS__, '\n'))
-
-#define TARRY_CHECK_THAT(a, relation, b) \
-  TARRY_CHECK((a)relation(b), "expected " #a " " #relation " " #b ", but got ", a, " and ", b)
-#define TORCH_CHECK_EQ(a, b) TARRY_CHECK_THAT(a, ==, b)
-#define TORCH_CHECK_NE(a, b) TARRY_CHECK_THAT(a, !=, b)
-#define TORCH_CHECK_LT(a, b) TARRY_CHECK_THAT(a, <, b)
-#define TORCH_CHECK_LE(a, b) TARRY_CHECK_THAT(a, <=, b)
-#define TORCH_CHECK_GT(a, b) TARRY_CHECK_THAT(a, >, b)
-#define TORCH_CHECK_GE(a, b) TARRY_CHECK_THAT(a, >=, b)
 
 namespace c10 {
 using namespace tarry;
@@ -64,6 +64,9 @@ using namespace c10;
 
 // A Function's forward has gradients off already.
 struct AutoDispatchBelowADInplaceOrView : tarry::NoGradGuard {};
+struct AutoDispatchBelowAutograd : tarry::NoGradGuard {};
+
+using IntList = IntArrayRef;
 }  // namespace at
 
 namespace torch {
@@ -71,6 +74,15 @@ using namespace at;
 
 inline constexpr ScalarType kU8 = kUInt8, kI8 = kInt8, kI16 = kInt16, kI32 = kInt32, kI64 = kInt64;
 inline constexpr ScalarType kF16 = kFloat16, kF32 = kFloat32, kF64 = kFloat64;
+
+namespace jit {
+using tarry::IValue;
+}
+
+namespace utils {
+using tarry::flatten_dense_tensors;
+using tarry::unflatten_dense_tensors;
+}  // namespace utils
 }  // namespace torch
 
 namespace caffe2 {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <limits>
 
 namespace tarry {
 namespace detail {
@@ -27,13 +28,57 @@ inline uint32_t round_off(uint32_t bits, uint32_t shift) {
   return (bits + (1U << (shift - 1)) - 1 + ((bits >> shift) & 1U)) >> shift;
 }
 
+// What the two types have in common.
+template <typename Self>
+struct Real16 {
+  struct from_bits_t {};
+  static constexpr from_bits_t from_bits() { return {}; }
+
+  friend Self& operator+=(Self& self, float other) { return self = self + other; }
+  friend Self& operator-=(Self& self, float other) { return self = self - other; }
+  friend Self& operator*=(Self& self, float other) { return self = self * other; }
+  friend Self& operator/=(Self& self, float other) { return self = self / other; }
+};
+
+// The limits of a type with a sign, then an exponent, then kFraction bits.
+template <typename T, int kFraction>
+struct Limits16 : std::numeric_limits<float> {
+  static constexpr bool is_iec559 = kFraction == 10;
+  static constexpr int digits = kFraction + 1;
+  static constexpr int digits10 = kFraction * 3 / 10;
+  static constexpr int max_digits10 = 2 + digits * 3 / 10;
+  static constexpr int max_exponent = 1 << (14 - kFraction);
+  static constexpr int min_exponent = 3 - max_exponent;
+  static constexpr int max_exponent10 = max_exponent * 3 / 10;
+  static constexpr int min_exponent10 = (min_exponent - 1) * 3 / 10;
+
+  static constexpr T min() { return with_bits(1 << kFraction); }
+  static constexpr T max() { return with_bits(kInfinity - 1); }
+  static constexpr T lowest() { return with_bits(0x8000 | (kInfinity - 1)); }
+  static constexpr T epsilon() { return two_to_the(-kFraction); }
+  static constexpr T round_error() { return two_to_the(-1); }
+  static constexpr T infinity() { return with_bits(kInfinity); }
+  static constexpr T quiet_NaN() { return with_bits(kInfinity | 1 << (kFraction - 1)); }
+  static constexpr T signaling_NaN() { return with_bits(kInfinity | 1 << (kFraction - 2)); }
+  static constexpr T denorm_min() { return with_bits(1); }
+
+ private:
+  static constexpr int kInfinity = 0x8000 - (1 << kFraction);
+
+  static constexpr T with_bits(int bits) { return T(static_cast<uint16_t>(bits), T::from_bits()); }
+  static constexpr T two_to_the(int power) {
+    return with_bits((max_exponent - 1 + power) << kFraction);
+  }
+};
+
 }  // namespace detail
 
 // IEEE 754 binary16.
-struct Half {
+struct Half : detail::Real16<Half> {
   uint16_t x;
 
   Half() = default;
+  constexpr Half(uint16_t bits, from_bits_t /*tag*/) : x(bits) {}
   Half(float value) {
     const uint32_t sign = (detail::bits_of(value) >> 16) & 0x8000U;
     const uint32_t magnitude = detail::bits_of(value) & 0x7FFFFFFFU;
@@ -64,10 +109,11 @@ struct Half {
 };
 
 // The upper half of a float.
-struct BFloat16 {
+struct BFloat16 : detail::Real16<BFloat16> {
   uint16_t x;
 
   BFloat16() = default;
+  constexpr BFloat16(uint16_t bits, from_bits_t /*tag*/) : x(bits) {}
   BFloat16(float value) {
     const uint32_t bits = detail::bits_of(value);
     const bool is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
@@ -78,3 +124,8 @@ struct BFloat16 {
 };
 
 }  // namespace tarry
+
+template <>
+class std::numeric_limits<tarry::Half> : public tarry::detail::Limits16<tarry::Half, 10> {};
+template <>
+class std::numeric_limits<tarry::BFloat16> : public tarry::detail::Limits16<tarry::BFloat16, 7> {};

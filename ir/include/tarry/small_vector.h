@@ -26,6 +26,10 @@ class SmallVector {
   explicit SmallVector(size_t size, T value = T()) { resize(size, value); }
   explicit SmallVector(ArrayRef<T> items) { append(items); }
   SmallVector(std::initializer_list<T> items) { append(items); }
+  template <typename Iterator, std::enable_if_t<!std::is_integral_v<Iterator>, int> = 0>
+  SmallVector(Iterator first, Iterator last) {
+    for (; first != last; ++first) push_back(*first);
+  }
   SmallVector(const SmallVector& other) { append(other); }
   SmallVector(SmallVector&& other) noexcept { take(other); }
   ~SmallVector() { release(); }
@@ -67,6 +71,7 @@ class SmallVector {
     reserve(size_ + 1);
     data_[size_++] = value;
   }
+  void emplace_back(T value) { push_back(value); }
   // `items` must not point into this vector.
   void append(ArrayRef<T> items) {
     reserve(size_ + items.size());

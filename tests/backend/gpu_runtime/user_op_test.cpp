@@ -20,14 +20,14 @@ void swap_halves(const KernelCall& call) {
 }
 
 RANKS_TEST(UserOps, RunInOrderWithOtherKernelsOnDenseOperands, 1) {
-  const Op swap = register_op(like_its_operand("swap").cuda(swap_halves));
+  const CustomOp swap = register_op(like_its_operand("swap").cuda(swap_halves));
   const Tensor x = on_gpu({1, 2, 3, 4}).view({2, 2}) * 10;
   EXPECT_EQ(values(swap(x.t()) + 1), Values({21, 41, 11, 31}));
   EXPECT_THAT([&] { swap(x.cpu()); }, throws("swap"));
 }
 
 RANKS_TEST(UserOps, WhatAKernelThrowsIsThrownByTheRead, 1) {
-  const Op broken = register_op(like_its_operand("broken").cuda(
+  const CustomOp broken = register_op(like_its_operand("broken").cuda(
       [](const KernelCall&) { throw std::runtime_error("out of luck"); }));
   const Tensor result = broken(on_gpu({1})) + 1;
   EXPECT_THAT([&] { values(result); }, throws("out of luck"));

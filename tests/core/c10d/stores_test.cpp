@@ -1,4 +1,5 @@
 #include <poll.h>
+#include <sys/wait.h>
 #include <tarry/c10d.h>
 
 #include <fstream>
@@ -113,6 +114,17 @@ TEST(FileStore, GoesOnceAllWorkersHaveComeAndGone) {
   std::ofstream(folder / "store", std::ios::app) << "half of a request";
   EXPECT_EQ(FileStore(folder / "store", 2).get_to_str("key"), "kept");
   EXPECT_FALSE(std::filesystem::exists(folder / "store"));
+}
+
+TEST(FileStore, LosesNoChangeAcrossAFork) {
+  constexpr int kTimes = 2000;
+  const test::Scratch folder;
+  FileStore store(folder / "store", 2);
+  const pid_t child = fork();
+  for (int i = 0; i < kTimes; ++i) store.add("count", 1);
+  if (child == 0) _exit(0);
+  waitpid(child, nullptr, 0);
+  EXPECT_EQ(store.add("count", 0), 2 * kTimes);
 }
 
 TEST(FileStore, LeavesAnotherFileAlone) {

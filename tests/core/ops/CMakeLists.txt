@@ -1,1 +1,1 @@
-tarry_test(ops_test ON_GPU)
+tarry_test(ops_test ON_GPU LIBRARIES Tarry::torch)

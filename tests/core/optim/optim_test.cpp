@@ -94,6 +94,15 @@ TEST(Adagrad, StartsALateGroupFromItsOwnOptions) {
   EXPECT_THAT(values(late), ElementsAre(0.5));
 }
 
+TEST(Adagrad, StateFollowsItsParameterToAnotherDtype) {
+  const Tensor p = ones({2}, requires_grad());
+  optim::Adagrad optimizer({p}, optim::AdagradOptions(1).eps(0));
+  p.set_data(p.detach().to(kFloat64));
+  p.mutable_grad() = full_like(p, 1e-30);  // Its square is zero in f32.
+  optimizer.step();
+  EXPECT_THAT(p.to_vector<double>(), testing::Each(testing::DoubleNear(0, 1e-12)));
+}
+
 TEST(ReduceLROnPlateau, AddsAnAbsoluteThresholdToTheBestMaximum) {
   using Plateau = optim::ReduceLROnPlateauScheduler;
   SGD optimizer({with_unit_gradient()}, 1);

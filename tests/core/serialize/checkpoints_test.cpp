@@ -1,4 +1,5 @@
 // Saving and loading, and what a failure leaves behind. tests/exchange has other libraries' files.
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -277,6 +278,17 @@ TEST(Saving, KeepsLinksPermissionsAndPipes) {
   load(tensor, pipe);
   EXPECT_EQ(values(tensor), Values{3});
   EXPECT_TRUE(fs::is_fifo(scratch / "pipe"));
+}
+
+TEST(Saving, ReachesAFileThatHasNoName) {
+  const int file = memfd_create("checkpoint", MFD_CLOEXEC);
+  const std::string path = "/proc/self/fd/" + std::to_string(file);
+  save(zeros(1000), path);
+  save(of({1, 2}), path);
+  Tensor loaded;
+  load(loaded, path);
+  EXPECT_EQ(values(loaded), (Values{1, 2}));
+  close(file);
 }
 
 TEST(Checkpoints, TieOnlyTheParametersThatTheModuleTies) {

@@ -13,8 +13,8 @@ void axpy_kernel(const KernelCall& call) {
   }
 }
 
-const Op& axpy() {
-  static const Op op = register_op(
+const CustomOp& axpy() {
+  static const CustomOp op = register_op(
       OpDefinition("demo::axpy(Tensor x, Tensor y, float alpha) -> Tensor")
           .shape([](const ShapeCall& call) {
             TARRY_CHECK(call.inputs[0].sizes == call.inputs[1].sizes, "the sizes differ");
@@ -29,8 +29,8 @@ const Op& axpy() {
 }
 
 // The product of a list's tensors, and their number.
-const Op& product() {
-  static const Op op =
+const CustomOp& product() {
+  static const CustomOp op =
       register_op(OpDefinition("product(Tensor[] factors) -> (Tensor, Tensor)")
                       .shape([](const ShapeCall& call) {
                         return std::vector<TensorType>{call.inputs[0], {kInt64, {}}};
@@ -55,7 +55,7 @@ const Op& product() {
   return op;
 }
 
-Op unary(const std::string& name, KernelFunction kernel, const std::string& sharding = "") {
+CustomOp unary(const std::string& name, KernelFunction kernel, const std::string& sharding = "") {
   return register_op(OpDefinition(name + "(Tensor x) -> Tensor")
                          .shape(as_first)
                          .cpu(std::move(kernel))
@@ -112,13 +112,13 @@ TEST(UserOp, RefusesWrongArgumentsAtTheCall) {
   EXPECT_ERROR(axpy()(x, 1, 1), "`y` must be Tensor, but is Int");
   EXPECT_ERROR(axpy()(x, Tensor(), 1), "undefined");
   EXPECT_ERROR(axpy()(x, ones({3}), 1), "the sizes differ");
-  EXPECT_ERROR(product()(std::vector{x}), "needs Op::call");
+  EXPECT_ERROR(product()(std::vector{x}), "needs CustomOp::call");
   EXPECT_ERROR(product().call({std::vector<Tensor>()}), "needs at least one tensor");
   const auto nothing = [](const KernelCall&) {};
   EXPECT_ERROR(unary("rows", nothing, "r_->r_")(x), "do not fit the term \"r_\"");
   EXPECT_ERROR(unary("square", nothing, "nn->nn")(ones({2, 3})), "do not fit the term \"nn\"");
   EXPECT_ERROR(unary("flat", nothing)(ones({1}, requires_grad())).backward(), "has no gradient");
-  const Op gpu_only =
+  const CustomOp gpu_only =
       register_op(OpDefinition("gpu(Tensor x) -> Tensor").shape(as_first).cuda(nothing));
   EXPECT_ERROR(gpu_only(x), "give it one with OpDefinition::cpu");
 }

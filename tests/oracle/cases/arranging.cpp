@@ -48,6 +48,13 @@ void joining(Suite& suite) {
       .only(kF32);
   CASE(torch::block_diag({a, b})).only(kMoves);
   CASE(torch::block_diag({a[0], b.t(), a[0][0]})).only(kF32);
+
+  suite.given({data({2, 3}), data({2})});
+  CASE(torch::flatten_dense_tensors({a, b}));
+  CASE(torch::flatten_dense_tensors({a})).only(kF32 | kStrided);
+  CASE(torch::unflatten_dense_tensors(torch::flatten_dense_tensors({a, b}), {b, a}))
+      .gradient_differs(kEmpty, "an empty piece keeps its history");
+  CASE(torch::unflatten_dense_tensors(b, {a})).only(kF32);
 }
 
 void repeating(Suite& suite) {

@@ -3,6 +3,7 @@
 namespace oracle {
 namespace {
 
+namespace nn = torch::nn;
 using torch::autograd::AutogradContext;
 using torch::autograd::Function;
 using torch::autograd::variable_list;
@@ -81,6 +82,17 @@ struct Recompute : Function<Recompute> {
   }
 };
 
+// Its result has a history of its own, which the Function's replaces.
+struct Tracking : Function<Tracking> {
+  static Tensor forward(AutogradContext* /*context*/, const Tensor& x) {
+    const torch::AutoGradMode tracked(true);
+    return x * 2;
+  }
+  static variable_list backward(AutogradContext* /*context*/, variable_list upstream) {
+    return {upstream[0] * 5};
+  }
+};
+
 enum Fault { kTooFew, kForNumber, kWrongSizes, kWiderDtype };
 
 struct Faulty : Function<Faulty> {
@@ -104,6 +116,12 @@ Tensor gradient_of(const Tensor& result, const Tensor& x) {
 
 std::string name_of(const Tensor& result) { return result.grad_fn()->name(); }
 
+std::string names_of(const variable_list& results) {
+  std::string names;
+  for (const Tensor& result : results) names += name_of(result) + ' ';
+  return names;
+}
+
 constexpr int kReal = kEvery & ~(kI64 | kBool | kMixed);
 
 }  // namespace
@@ -120,6 +138,8 @@ SUITE(autograd) {
   suite.given({data({2, 3})});
   CASE(Reverse::apply(a)).only(kReal);
   CASE(Reverse::apply(a).mul_(2)).only(kF32);
+  STEPS(auto y = Reverse::apply(a); a.mul_(2); return y * 3;).only(kF32);
+  CASE(Tracking::apply(a).mul_(3)).only(kF32);
   CASE(ExpInPlace::apply(a)).only(kReal);
   CASE(ExpInPlace::apply(a[1])).only(kF32 | kF64 | kStrided);
   CASE(ExpInPlace::apply(a.detach().requires_grad_())).only(kF32);
@@ -158,6 +178,22 @@ SUITE(autograd) {
   CASE(name_of(a.pow(2)) + name_of(a.pow(a)) + name_of(torch::pow(2, a)) + name_of(a.clone().mul_(2))).only(kF32);
   CASE(name_of(a.sum()) + name_of(a.mean()) + name_of(a.relu()) + name_of(a.log_softmax(1))).only(kF32);
   CASE(name_of(a.mm(a.t())) + name_of(a.t()) + name_of(a.view({6})) + name_of(torch::mse_loss(a, a))).only(kF32);
+  CASE(names_of({a[0], a.narrow(1, 0, 2), a.reshape({3, 2}), a.flatten(), a.unflatten(1, {3, 1}),
+                 a.view_as(a), a[0].expand_as(a), a.t().contiguous(), a.to(torch::kFloat64),
+                 a.type_as(a.to(torch::kFloat64)), a.square(), a.sum(0), a.mean(1)})).only(kF32);
+  CASE(names_of({a.matmul(a.t()), a.matmul(a[0]), a[0].matmul(a[0]), a[0].matmul(a.t()),
+                 a.unsqueeze(0).matmul(a.t()), a.mv(a[0]), nn::Linear(3, 2)(a), torch::linear(a, a),
+                 nn::Linear(3, 2)(a.unsqueeze(0))})).only(kF32);
+  CASE(names_of({nn::ReLU()(a), nn::LeakyReLU()(a), nn::ELU()(a), nn::GELU()(a), nn::SiLU()(a),
+                 nn::Tanh()(a), nn::Dropout()(a), nn::Softmax(1)(a), nn::BatchNorm1d(3)(a),
+                 nn::LayerNorm(nn::LayerNormOptions({3}))(a), nn::GroupNorm(1, 3)(a)})).only(kF32);
+  STEPS(const Tensor x = a.view({1, 1, 2, 3});
+        return names_of({nn::Conv1d(1, 1, 1)(x[0]), nn::Conv2d(1, 1, 1)(x), nn::MaxPool2d(2)(x),
+                         nn::ConvTranspose2d(1, 1, 1)(x), nn::AvgPool2d(2)(x), nn::BatchNorm2d(1)(x)});).only(kF32);
+  STEPS(const Tensor labels = torch::zeros({2}, torch::kLong); const Tensor p = a.detach().sigmoid();
+        return names_of({nn::MSELoss()(a, p), nn::NLLLoss()(a, labels), nn::CrossEntropyLoss()(a, labels),
+                         nn::functional::cross_entropy(a, labels), nn::BCELoss()(a.sigmoid(), p),
+                         nn::BCEWithLogitsLoss()(a, p)});).only(kF32);
   CASE(name_of(Reverse::apply(a)).substr(0, 25)).only(kF32);
   CASE(a.grad_fn()->next_edge(0).function->name()).only(kF32);
   CASE(a.detach().requires_grad_().grad_fn() == nullptr).only(kF32);

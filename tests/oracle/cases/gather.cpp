@@ -71,6 +71,10 @@ void scattering(Suite& suite) {
   CASE(a.scatter_reduce(1, b + 2, c, "amax")).only(kF32);
   CASE(std::tuple(torch::scatter_add(a, 1, b, c), torch::scatter_reduce(a, 1, b, c, "amax", false)))
       .only(kF32);
+
+  suite.given({data({2, 3})});
+  CASE(torch::ones_like(a).scatter_add(0, torch::zeros({0, 3}, torch::kLong), a.narrow(0, 0, 0)))
+      .only(kF32 | kF64);
 }
 
 void slices(Suite& suite) {

@@ -85,6 +85,10 @@ SUITE(image_modules) {
   CASE(run(nn::InstanceNorm2d(nn::InstanceNorm2dOptions(4).affine(true).track_running_stats(true).momentum(0.5)), a[0])).only(kF32);
   CASE(run(nn::GroupNorm(2, 4), a)).only(kPlain);
   CASE(run(nn::GroupNorm(nn::GroupNormOptions(4, 4).affine(false).eps(0.5)), a)).only(kF32);
+  CASE(run(nn::LocalResponseNorm(3), a)).only(kF32);
+  CASE(nn::functional::local_response_norm(a, nn::LocalResponseNormOptions(2).alpha(0.5).beta(2).k(3)))
+      .only(kEvery & ~(kI64 | kBool)).differs(kEmpty, "it takes an empty batch");
+  CASE(nn::functional::local_response_norm(a[0], nn::LocalResponseNormOptions(9).alpha(2))).only(kPlain);
   CASE(nn::BatchNorm2d(2)->parameters()).only(kF32);
   STEPS(nn::BatchNorm2d norm(4); norm(a); norm->reset_running_stats(); return norm->buffers();).only(kF32);
   STEPS(nn::GroupNorm norm(1, 2); filled(norm, a)->reset_parameters(); return norm->parameters();).only(kF32);

@@ -132,6 +132,7 @@ void add_embeddings(Suite& suite) {
   CASE(nn::Embedding(nn::EmbeddingOptions(3, 2)._weight(a.detach()))(b)).only(kF32);
 
   CASE(bagged(a, b, torch::kSum)).only(kTables);
+  CASE(bagged(a, b, torch::kSum).detach_()).only(kF32);
   CASE(bagged(a, b, torch::kMean)).only(kTables);
   CASE(bagged(a, b, torch::kMax)).only(kTables);
   CASE(bagged(a, b.to(torch::kInt32), torch::kMean, -3)).only(kF32);

@@ -34,6 +34,7 @@ SUITE(scans) {
 
   suite.given({data({37}, 0.5, 1.5)});
   CASE(std::tuple(a.cumprod(0), a.logcumsumexp(0), a.cummax(0))).only(kF32 | kF64);
+  CASE(torch::arange(600, a.options()).cumprod(0)[-1]).only(kF32 | kF64);
 }
 // clang-format on
 

@@ -138,7 +138,7 @@ TEST(Quiet, UsersOpsAndBoxedValues) {
                     .cpu(nothing)
                     .cuda(nothing)
                     .gradient([](const GradientCall& call) { return std::vector{call.input(0)}; }));
-    const Op op = *find_op("op");
+    const CustomOp op = *find_op("op");
     const Tensor x = op(op.call({reals().requires_grad_(), 1})[0], Scalar(1));
     x.retain_grad();
     x.sum().backward();

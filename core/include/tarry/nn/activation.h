@@ -114,8 +114,8 @@ TARRY_LAYER(LogSoftmax, const Tensor& input);
 
 namespace detail {
 
-struct LearntSlopes : Layer {
-  using Layer::Layer;
+struct LearntSlopes : BuiltInLayer {
+  using BuiltInLayer::BuiltInLayer;
 
   Tensor weight;
 };

@@ -24,7 +24,7 @@ struct MultiheadAttentionOptions {
   TARRY_ARG(int64_t, vdim);
 };
 
-class MultiheadAttentionImpl : public Cloneable<MultiheadAttentionImpl, Layer> {
+class MultiheadAttentionImpl : public Cloneable<MultiheadAttentionImpl, BuiltInLayer> {
  public:
   MultiheadAttentionImpl(int64_t embed_dim, int64_t num_heads);
   explicit MultiheadAttentionImpl(const MultiheadAttentionOptions& given);

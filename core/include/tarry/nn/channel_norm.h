@@ -1,5 +1,5 @@
-// Batch, instance and group norms, as modules and as functions. tarry/normalization.h has the
-// shapes.
+// Batch, instance, group and local response norms, as modules and as functions.
+// tarry/normalization.h has the shapes.
 //
 //   nn::BatchNorm2d norm(nn::BatchNorm2dOptions(16).momentum(0.01));
 //   tarry::Tensor y = norm(x);  // Until norm->eval(), this updates the running statistics.
@@ -46,9 +46,19 @@ struct GroupNormOptions {
   TARRY_ARG(bool, affine) = true;
 };
 
+// Divides by (k + alpha * m)^beta, where m is the mean square over `size` neighbouring channels.
+struct LocalResponseNormOptions {
+  LocalResponseNormOptions(int64_t size) : size_(size) {}
+
+  TARRY_ARG(int64_t, size);
+  TARRY_ARG(double, alpha) = 1e-4;
+  TARRY_ARG(double, beta) = 0.75;
+  TARRY_ARG(double, k) = 1;
+};
+
 // The state of a batch or an instance norm.
 template <typename Options>
-class RunningNorm : public Layer {
+class RunningNorm : public BuiltInLayer {
  public:
   void reset() override;
   void reset_parameters();
@@ -88,7 +98,7 @@ class InstanceNormNd : public RunningNorm<InstanceNormOptions> {
 };
 TARRY_SPATIAL_MODULES(InstanceNorm);
 
-class GroupNormImpl : public Cloneable<GroupNormImpl, Layer> {
+class GroupNormImpl : public Cloneable<GroupNormImpl, BuiltInLayer> {
  public:
   GroupNormImpl(int64_t num_groups, int64_t num_channels)
       : GroupNormImpl(GroupNormOptions(num_groups, num_channels)) {}
@@ -107,7 +117,11 @@ class GroupNormImpl : public Cloneable<GroupNormImpl, Layer> {
 };
 TARRY_MODULE(GroupNorm);
 
+TARRY_LAYER(LocalResponseNorm, const Tensor& input);
+
 namespace functional {
+
+using LocalResponseNormFuncOptions = LocalResponseNormOptions;
 
 struct BatchNormFuncOptions {
   TARRY_ARG(Tensor, weight);
@@ -140,6 +154,7 @@ Tensor batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor&
                   const BatchNormFuncOptions& options = {});
 Tensor instance_norm(const Tensor& input, const InstanceNormFuncOptions& options = {});
 Tensor group_norm(const Tensor& input, const GroupNormFuncOptions& options);
+Tensor local_response_norm(const Tensor& input, const LocalResponseNormFuncOptions& options);
 
 }  // namespace functional
 }  // namespace tarry::nn

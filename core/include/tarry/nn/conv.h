@@ -85,7 +85,7 @@ struct FoldOptions {
 };
 
 // The parameters of a convolution, transposed or not.
-class ConvBase : public Layer {
+class ConvBase : public BuiltInLayer {
  public:
   void reset_parameters();
 
@@ -93,7 +93,7 @@ class ConvBase : public Layer {
   Tensor bias;  // [out_channels], or undefined.
 
  protected:
-  using Layer::Layer;
+  using BuiltInLayer::BuiltInLayer;
 
   // The weight is [rows, columns / groups, kernel_size...].
   void add_parameters(int64_t rows, int64_t columns, int64_t groups, IntArrayRef kernel_size,
@@ -136,7 +136,7 @@ class ConvTransposeNd : public ConvBase {
 };
 TARRY_SPATIAL_MODULES(ConvTranspose);
 
-class UnfoldImpl : public Cloneable<UnfoldImpl, Layer> {
+class UnfoldImpl : public Cloneable<UnfoldImpl, BuiltInLayer> {
  public:
   UnfoldImpl(ExpandingArray<2> kernel_size) : UnfoldImpl(UnfoldOptions(kernel_size)) {}
   explicit UnfoldImpl(const UnfoldOptions& unfold_options)
@@ -151,7 +151,7 @@ class UnfoldImpl : public Cloneable<UnfoldImpl, Layer> {
 };
 TARRY_MODULE(Unfold);
 
-class FoldImpl : public Cloneable<FoldImpl, Layer> {
+class FoldImpl : public Cloneable<FoldImpl, BuiltInLayer> {
  public:
   FoldImpl(ExpandingArray<2> output_size, ExpandingArray<2> kernel_size)
       : FoldImpl(FoldOptions(output_size, kernel_size)) {}

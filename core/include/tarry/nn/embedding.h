@@ -59,7 +59,7 @@ struct EmbeddingBagFromPretrainedOptions {
   TARRY_BAG_ARGS;
 };
 
-class EmbeddingImpl : public Cloneable<EmbeddingImpl, Layer> {
+class EmbeddingImpl : public Cloneable<EmbeddingImpl, BuiltInLayer> {
  public:
   EmbeddingImpl(int64_t num_embeddings, int64_t embedding_dim);
   explicit EmbeddingImpl(EmbeddingOptions given);
@@ -85,7 +85,7 @@ class Embedding : public ModuleHolder<EmbeddingImpl> {
 
 // Reduces the rows for each bag of indices to one. The bags are the rows of a matrix, or the parts
 // of a vector that start at `offsets`. An empty bag gives zeros.
-class EmbeddingBagImpl : public Cloneable<EmbeddingBagImpl, Layer> {
+class EmbeddingBagImpl : public Cloneable<EmbeddingBagImpl, BuiltInLayer> {
  public:
   EmbeddingBagImpl(int64_t num_embeddings, int64_t embedding_dim);
   explicit EmbeddingBagImpl(EmbeddingBagOptions given);

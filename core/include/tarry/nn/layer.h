@@ -1,6 +1,6 @@
 // The base of the built-in modules.
 //
-//   class GainImpl : public Cloneable<GainImpl, Layer> {
+//   class GainImpl : public Cloneable<GainImpl, BuiltInLayer> {
 //    public:
 //     explicit GainImpl(int64_t size) : Cloneable("Gain"), size_(size) { reset(); }
 //     void reset() override { weight = add_parameter("weight", {size_}); }
@@ -14,7 +14,7 @@
 namespace tarry::nn {
 
 // A module whose forward() is one call into Tarry.
-class Layer : public CloneableModule {
+class BuiltInLayer : public CloneableModule {
  public:
   // What errors call it.
   const char* kind() const { return kind_; }
@@ -28,7 +28,7 @@ class Layer : public CloneableModule {
   Tensor add_parameter(std::string name, IntArrayRef sizes, bool is_wanted = true);
 
  protected:
-  explicit Layer(const char* kind) : kind_(kind) {}
+  explicit BuiltInLayer(const char* kind) : kind_(kind) {}
 
   // What is printed between the parentheses.
   virtual std::string settings() const;
@@ -45,17 +45,17 @@ class Layer : public CloneableModule {
 #define TARRY_LAYER_HOLDER(Name) using Name = ModuleHolder<Name##Impl>
 
 // Declares a module of one input that has no options.
-#define TARRY_PLAIN_LAYER(Name)                            \
-  class Name##Impl : public Cloneable<Name##Impl, Layer> { \
-   public:                                                 \
-    Name##Impl();                                          \
-    Tensor forward(const Tensor& input);                   \
-  };                                                       \
+#define TARRY_PLAIN_LAYER(Name)                                   \
+  class Name##Impl : public Cloneable<Name##Impl, BuiltInLayer> { \
+   public:                                                        \
+    Name##Impl();                                                 \
+    Tensor forward(const Tensor& input);                          \
+  };                                                              \
   TARRY_LAYER_HOLDER(Name)
 
 // Declares a module that passes its options to the function of its name. It is made from them, or
 // from what they are made from. The last arguments are the parameters of forward().
-#define TARRY_LAYER(Name, ...) TARRY_LAYER_ON(Layer, Name, __VA_ARGS__)
+#define TARRY_LAYER(Name, ...) TARRY_LAYER_ON(BuiltInLayer, Name, __VA_ARGS__)
 #define TARRY_LAYER_ON(Base, Name, ...)                                                   \
   class Name##Impl : public Cloneable<Name##Impl, Base> {                                 \
    public:                                                                                \

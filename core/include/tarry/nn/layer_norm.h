@@ -19,8 +19,8 @@ struct LayerNormOptions {
 
 namespace detail {
 
-struct ElementwiseAffine : Layer {
-  using Layer::Layer;
+struct ElementwiseAffine : BuiltInLayer {
+  using BuiltInLayer::BuiltInLayer;
 
   void reset_parameters();
 

@@ -41,8 +41,8 @@ struct UnflattenOptions {
 
 namespace detail {
 
-struct AffineMap : Layer {
-  using Layer::Layer;
+struct AffineMap : BuiltInLayer {
+  using BuiltInLayer::BuiltInLayer;
 
   // Uniform within the inverse root of the number of (first) inputs.
   void reset_parameters();

@@ -130,8 +130,8 @@ struct TripletMarginWithDistanceLossOptions {
 namespace detail {
 
 // The weights of the options are buffers, so they move and are saved with the module.
-struct WeightedLoss : Layer {
-  using Layer::Layer;
+struct WeightedLoss : BuiltInLayer {
+  using BuiltInLayer::BuiltInLayer;
 
   Tensor weight;
 };

@@ -58,7 +58,7 @@ using AdaptiveAvgPool2dOptions = AdaptivePoolOptions<2>;
 using AdaptiveAvgPool3dOptions = AdaptivePoolOptions<3>;
 
 template <size_t D>
-class MaxPoolNd : public Layer {
+class MaxPoolNd : public BuiltInLayer {
  public:
   MaxPoolNd(ExpandingArray<D> kernel_size) : MaxPoolNd(MaxPoolOptions<D>(kernel_size)) {}
   explicit MaxPoolNd(const MaxPoolOptions<D>& pool_options);
@@ -74,7 +74,7 @@ class MaxPoolNd : public Layer {
 TARRY_SPATIAL_MODULES(MaxPool);
 
 template <size_t D>
-class AvgPoolNd : public Layer {
+class AvgPoolNd : public BuiltInLayer {
  public:
   AvgPoolNd(ExpandingArray<D> kernel_size) : AvgPoolNd(AvgPoolOptions<D>(kernel_size)) {}
   explicit AvgPoolNd(const AvgPoolOptions<D>& pool_options);
@@ -89,7 +89,7 @@ class AvgPoolNd : public Layer {
 TARRY_SPATIAL_MODULES(AvgPool);
 
 template <size_t D>
-class AdaptiveMaxPoolNd : public Layer {
+class AdaptiveMaxPoolNd : public BuiltInLayer {
  public:
   AdaptiveMaxPoolNd(AdaptiveSizes<D> output_size)
       : AdaptiveMaxPoolNd(AdaptivePoolOptions<D>(output_size)) {}
@@ -106,7 +106,7 @@ class AdaptiveMaxPoolNd : public Layer {
 TARRY_SPATIAL_MODULES(AdaptiveMaxPool);
 
 template <size_t D>
-class AdaptiveAvgPoolNd : public Layer {
+class AdaptiveAvgPoolNd : public BuiltInLayer {
  public:
   AdaptiveAvgPoolNd(AdaptiveSizes<D> output_size)
       : AdaptiveAvgPoolNd(AdaptivePoolOptions<D>(output_size)) {}

@@ -69,7 +69,7 @@ namespace detail {
 using TensorPair = std::tuple<Tensor, Tensor>;
 
 // What the layers and the cells have in common.
-class Recurrent : public Layer {
+class Recurrent : public BuiltInLayer {
  public:
   // Uniform within the inverse root of hidden_size.
   void reset_parameters();

@@ -1,6 +1,6 @@
 // For a family of modules over one, two or three dimensions, written once as a template.
 //
-//   template <size_t D> class BlurNd : public Layer { ... };
+//   template <size_t D> class BlurNd : public BuiltInLayer { ... };
 //   TARRY_SPATIAL_MODULES(Blur);  // Blur1d, Blur2d and Blur3d.
 #pragma once
 

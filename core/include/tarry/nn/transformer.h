@@ -30,10 +30,10 @@ using TransformerDecoderLayerOptions = TransformerLayerOptions;
 namespace detail {
 
 // It prints as its name. The arguments of forward() from `first_mask` on may be left out.
-class TransformerPart : public Layer {
+class TransformerPart : public BuiltInLayer {
  public:
   TransformerPart(const char* kind, size_t first_mask, size_t masks)
-      : Layer(kind), first_mask_(first_mask), masks_(masks) {}
+      : BuiltInLayer(kind), first_mask_(first_mask), masks_(masks) {}
 
   void pretty_print(std::ostream& out) const override;
 

@@ -20,7 +20,7 @@ struct UpsampleOptions {
   TARRY_ARG(std::optional<bool>, align_corners);
 };
 
-class UpsampleImpl : public Cloneable<UpsampleImpl, Layer> {
+class UpsampleImpl : public Cloneable<UpsampleImpl, BuiltInLayer> {
  public:
   explicit UpsampleImpl(UpsampleOptions upsample_options = {});
 

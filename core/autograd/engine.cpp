@@ -216,7 +216,7 @@ class Pass {
     node.apply({*task.node, {gradients.data(), gradients.size()}, wanted, results_});
     for (size_t i = 0; i < links.size(); ++i) {
       if (!wanted[i] || !results_[i].defined()) continue;
-      if (detects_anomalies) check_for_nan(node, i, results_[i]);
+      if (checks_for_nan_) check_for_nan(node, i, results_[i]);
       deliver(tasks_[links[i]], node.inputs()[i].output, std::move(results_[i]));
     }
     results_.clear();
@@ -225,6 +225,8 @@ class Pass {
   std::vector<Edge> roots_;
   std::vector<Edge> targets_;
   bool retain_graph_;
+  const bool checks_for_nan_ =
+      autograd::AnomalyMode::is_enabled() && autograd::AnomalyMode::should_check_nan();
   AutoGradMode mode_;
   Pass* outer_;
   uint64_t id_ = ++passes_begun;

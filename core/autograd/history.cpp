@@ -125,8 +125,10 @@ void write_elements(const TensorImpl& target, const Array& value) {
 
 void catch_up_with_base(TensorImpl& view) {
   const TensorImpl* base = base_of(view);
-  // Only a Function gives such a view a history, which cannot be derived again.
-  if (base != nullptr && view.view_kind == ViewKind::kUntracked && view.history) {
+  // Only a Function gives such a view a history, which cannot be derived again after a write. A
+  // base that is still a leaf has had none.
+  const bool was_written = base != nullptr && base->history && base->history.node != base->leaf;
+  if (was_written && view.view_kind == ViewKind::kUntracked && view.history) {
     if (!grad_enabled) return;
     fail(call_name(),
          "a Function returned a view or an argument, whose base has since been changed in place; "

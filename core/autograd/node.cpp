@@ -15,7 +15,6 @@ std::atomic<uint64_t> next_sequence = 0;
 }  // namespace
 
 constinit thread_local bool grad_enabled = true;
-constinit thread_local bool detects_anomalies = false;
 
 Node::Node(std::vector<Edge> inputs, uint32_t output_count)
     : inputs_(std::move(inputs)),

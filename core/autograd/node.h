@@ -15,9 +15,6 @@ namespace tarry::core {
 // What GradMode reads and writes.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local bool grad_enabled;
 
-// What AnomalyMode sets.
-extern constinit thread_local bool detects_anomalies;
-
 // One visit to a node.
 struct Step {
   const std::shared_ptr<Node>& node;

@@ -16,6 +16,8 @@ using core::impl_of;
 namespace {
 
 constinit thread_local bool is_inferring = false;
+constinit std::atomic<bool> is_anomaly_mode = false;
+constinit std::atomic<bool> checks_nan = true;
 
 }  // namespace
 
@@ -27,12 +29,19 @@ InferenceMode::InferenceMode(bool enabled)
 InferenceMode::~InferenceMode() { is_inferring = previous_; }
 bool InferenceMode::is_enabled() { return is_inferring; }
 
-bool autograd::AnomalyMode::is_enabled() { return core::detects_anomalies; }
+bool autograd::AnomalyMode::is_enabled() { return is_anomaly_mode; }
+bool autograd::AnomalyMode::should_check_nan() { return checks_nan; }
 void autograd::AnomalyMode::set_enabled(bool enabled, bool check_nan) {
-  core::detects_anomalies = enabled && check_nan;
+  is_anomaly_mode = enabled;
+  checks_nan = check_nan;
 }
 
-bool Tensor::requires_grad() const { return defined() && history_of(*this); }
+bool Tensor::requires_grad() const {
+  if (!defined()) return false;
+  // Such a view's history is its own, and asking for it could throw.
+  const bool is_untracked = impl_->view_kind == core::ViewKind::kUntracked;
+  return static_cast<bool>(is_untracked ? impl_->history : history_of(*this));
+}
 
 bool Tensor::is_leaf() const {
   const core::Edge& history = history_of(*this);

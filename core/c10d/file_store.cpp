@@ -48,7 +48,7 @@ class FileKeeper final : public Keeper {
   }
 
   ~FileKeeper() override {
-    if (process_ != getpid()) return;  // A child of fork() that never used it.
+    if (maker_ != getpid()) return;  // A child of fork() is no worker of its own.
     try {
       const FileLock lock(file_);
       const bool is_last = add("users", -1) == 0;
@@ -62,7 +62,7 @@ class FileKeeper final : public Keeper {
     for (Clock::duration pause = 200us;; pause = std::min<Clock::duration>(2 * pause, 10ms)) {
       {
         const std::lock_guard among_threads(mutex_);
-        if (process_ != getpid()) enter_after_fork();
+        if (opener_ != getpid()) reopen();
         const FileLock among_processes(file_);
         if (Reply reply = apply(request); reply || Clock::now() >= deadline) return reply;
       }
@@ -89,13 +89,11 @@ class FileKeeper final : public Keeper {
   }
 
   // A lock belongs to an open file, which a child shares with its parent until it opens its own.
-  void enter_after_fork() {
+  void reopen() {
     const int opened =
         open(fmt::format("/proc/self/fd/{}", file_.get()).c_str(), O_RDWR | O_CLOEXEC);
     file_ = FileDescriptor(check_call(opened, "FileStore", "open " + path_));
-    process_ = getpid();
-    const FileLock lock(file_);
-    add("users", 1);
+    opener_ = getpid();
   }
 
   // The rest need the lock.
@@ -158,7 +156,8 @@ class FileKeeper final : public Keeper {
   const std::string path_;
   const int workers_;
   FileDescriptor file_;
-  pid_t process_ = getpid();  // That opened it.
+  const pid_t maker_ = getpid();
+  pid_t opener_ = maker_;
   std::mutex mutex_;
   Table table_;
   off_t seen_ = 0;  // The bytes that the table reflects.

@@ -96,6 +96,9 @@ class Selection {
   }
 
   void defer(Tensor index) {
+    if (index.is_floating_point()) {
+      fail_index(call_name(), "indices must be i64, i32 or a mask, but are {}", describe(index));
+    }
     if (is_mask(index) && index.dim() == 0) {
       view_ = view_.unsqueeze(dim_);
       index = index.view(1);

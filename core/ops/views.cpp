@@ -232,7 +232,10 @@ Tensor narrow(const Tensor& self, int64_t dim, int64_t start, int64_t length) {
   TARRY_CALL("narrow");
   const int64_t size = self.size(existing_dim(self, dim));
   const int64_t first = start < 0 ? start + size : start;
-  if (first < 0 || length < 0 || length > size - first) {
+  if (first < 0 || first > size) {
+    fail_index(call_name(), "start {} does not fit dim {} of {}", start, dim, describe(self));
+  }
+  if (length < 0 || length > size - first) {
     fail(call_name(), "start {} and length {} do not fit dim {} of {}", start, length, dim,
          describe(self));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tarry/autograd.h>
+#include <tarry/dtypes.h>
 #include <tarry/execution.h>
 #include <tarry/factories.h>
 #include <tarry/optim/optimizer.h>
@@ -18,10 +19,11 @@ Tensor evaluate(const Optimizer::LossClosure& closure);
 // Throws for a negative `value`, and for NaN.
 void check_not_negative(const char* option, double value);
 
-// State that was made before its parameter took another device or dtype goes after it.
+// State that was made before its parameter took another device or a wider dtype goes after it. It
+// is never narrowed: a second moment could underflow to zero.
 inline const Tensor& follow(const Tensor& parameter, Tensor& state) {
   if (state.device() != parameter.device() || state.dtype() != parameter.dtype()) {
-    state = state.to(parameter);
+    state = state.to(parameter.device(), promote_types(state.dtype(), parameter.dtype()));
   }
   return state;
 }

@@ -80,21 +80,23 @@ class Node {
 };
 
 // While it is on, a backward pass reads every gradient, and throws at the first NaN, naming the
-// line of the op that it belongs to. Each thread has its own mode.
+// line of the op that it belongs to. It holds for all threads.
 struct AnomalyMode {
   static bool is_enabled();
+  static bool should_check_nan();
   static void set_enabled(bool enabled, bool check_nan = true);
 };
 
 class DetectAnomalyGuard {
  public:
   explicit DetectAnomalyGuard(bool check_nan = true) { AnomalyMode::set_enabled(true, check_nan); }
-  ~DetectAnomalyGuard() { AnomalyMode::set_enabled(previous_); }
+  ~DetectAnomalyGuard() { AnomalyMode::set_enabled(was_enabled_, checked_nan_); }
   DetectAnomalyGuard(const DetectAnomalyGuard&) = delete;
   DetectAnomalyGuard& operator=(const DetectAnomalyGuard&) = delete;
 
  private:
-  bool previous_ = AnomalyMode::is_enabled();
+  bool was_enabled_ = AnomalyMode::is_enabled();
+  bool checked_nan_ = AnomalyMode::should_check_nan();
 };
 
 // Adds to grad() of every leaf that `tensors` depend on, or only of the tensors in `inputs`.

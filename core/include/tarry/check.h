@@ -10,10 +10,11 @@
 
 namespace tarry::detail {
 
+// The macros add an empty last part, as C++17 wants an argument for their "...".
 template <typename... Parts>
 std::string message_of_check(const char* text, const Parts&... parts) {
   std::ostringstream message;
-  if constexpr (sizeof...(parts) == 0) {
+  if constexpr (sizeof...(parts) == 1) {
     message << "expected " << text << " to be true";
   } else {
     (message << ... << parts);
@@ -23,9 +24,11 @@ std::string message_of_check(const char* text, const Parts&... parts) {
 
 }  // namespace tarry::detail
 
-#define TARRY_CHECK(condition, ...)                                                       \
-  do {                                                                                    \
-    if (!(condition)) {                                                                   \
-      throw ::tarry::Error(::tarry::detail::message_of_check(#condition, ##__VA_ARGS__)); \
-    }                                                                                     \
+#define TARRY_CHECK_WITH(Type, condition, ...)                              \
+  if (!(condition)) {                                                       \
+    throw Type(::tarry::detail::message_of_check(#condition, __VA_ARGS__)); \
+  }
+#define TARRY_CHECK(...)                              \
+  do {                                                \
+    TARRY_CHECK_WITH(::tarry::Error, __VA_ARGS__, "") \
   } while (false)

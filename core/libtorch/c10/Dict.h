@@ -1,9 +1,12 @@
-// LibTorch's dictionary, whose copies share their entries. It is a typed face on a GenericDict.
+// LibTorch's dictionary, whose copies share their entries. It is a typed face on a GenericDict, and
+// like that it only grows.
 //
 //   c10::Dict<std::string, at::Tensor> weights;
 //   weights.insert("bias", bias);
 //   std::vector<char> bytes = torch::pickle_save(weights);
 #pragma once
+
+#include <iterator>
 
 #include <tarry/ivalue.h>
 
@@ -18,6 +21,12 @@ class TypedDict {
   // Also the entry that it points to.
   class iterator {
    public:
+    using iterator_category = std::input_iterator_tag;
+    using value_type = iterator;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const iterator*;
+    using reference = const iterator&;
+
     explicit iterator(const GenericDict::Entry* entry) : entry_(entry) {}
 
     Key key() const { return entry_->key().to<Key>(); }
@@ -47,16 +56,16 @@ class TypedDict {
   bool contains(const Key& key) const { return entries_.contains(key); }
   Value at(const Key& key) const { return entries_.at(key).template to<Value>(); }
 
-  std::pair<iterator, bool> insert(const Key& key, const Value& value) {
+  std::pair<iterator, bool> insert(const Key& key, const Value& value) const {
     const auto [entry, is_new] = entries_.insert(key, value);
     return {iterator(entry), is_new};
   }
-  void insert_or_assign(const Key& key, const Value& value) {
+  void insert_or_assign(const Key& key, const Value& value) const {
     entries_.insert_or_assign(key, value);
   }
 
  private:
-  GenericDict entries_;
+  mutable GenericDict entries_;
 };
 
 }  // namespace impl

@@ -61,17 +61,15 @@ struct Log {
 #define C10_THROW_ERROR(Type, message) throw ::c10::Type(message)
 #define AT_ERROR(...) C10_THROW_ERROR(Error, ::c10::str(__VA_ARGS__))
 
-// Unlike TARRY_CHECK it needs no semicolon, and programs leave that out.
-#define TORCH_CHECK_WITH(Type, condition, ...)                                       \
-  if (!(condition)) {                                                                \
-    throw ::c10::Type(::tarry::detail::message_of_check(#condition, ##__VA_ARGS__)); \
-  }
+// As in LibTorch, these and the warnings need no semicolon, and programs leave it out.
+#define TORCH_CHECK_WITH(Type, ...) TARRY_CHECK_WITH(::c10::Type, __VA_ARGS__, "")
 #define TORCH_CHECK(...) TORCH_CHECK_WITH(Error, __VA_ARGS__)
 #define TORCH_CHECK_INDEX(...) TORCH_CHECK_WITH(IndexError, __VA_ARGS__)
 #define TORCH_CHECK_VALUE(...) TORCH_CHECK_WITH(ValueError, __VA_ARGS__)
 #define TORCH_CHECK_TYPE(...) TORCH_CHECK_WITH(TypeError, __VA_ARGS__)
 #define TORCH_CHECK_NOT_IMPLEMENTED(...) TORCH_CHECK_WITH(NotImplementedError, __VA_ARGS__)
 #define TORCH_INTERNAL_ASSERT TORCH_CHECK
+#define TORCH_INTERNAL_ASSERT_DEBUG_ONLY TORCH_CHECK
 #define AT_ASSERT TARRY_CHECK
 #define AT_ASSERTM TARRY_CHECK
 
@@ -87,19 +85,22 @@ struct Log {
 #define TORCH_CHECK_GT(a, b) TARRY_CHECK_THAT(a, >, b)
 #define TORCH_CHECK_GE(a, b) TARRY_CHECK_THAT(a, >=, b)
 
-#define TORCH_WARN(...) (std::cerr << ::c10::str("Warning: ", __VA_ARGS__, '\n'))
-#define TORCH_WARN_ONCE(...)                                       \
-  do {                                                             \
-    static std::atomic<bool> tarry_has_warned{false};              \
-    if (!tarry_has_warned.exchange(true)) TORCH_WARN(__VA_ARGS__); \
-  } while (false)
+#define TORCH_WARN(...) std::cerr << ::c10::str("Warning: ", __VA_ARGS__, '\n');
+#define TORCH_WARN_ONCE(...)                                                                \
+  if (static std::atomic<bool> tarry_has_warned{false}; !tarry_has_warned.exchange(true)) { \
+    TORCH_WARN(__VA_ARGS__)                                                                 \
+  }
 
-// Logging and testing libraries have macros of these two names, and theirs come first.
+// Logging and testing libraries have macros of these names, and theirs come first.
 #ifndef CHECK
 #define CHECK(condition) TARRY_THROW_UNLESS(condition) << "expected " #condition " to be true. "
+#define DCHECK CHECK
 #endif
 #ifndef LOG
 #define LOG(severity) TARRY_LOG_AT_##severity
+#define LOG_IF(severity, condition) \
+  for (bool tarry_logs = (condition); tarry_logs; tarry_logs = false) LOG(severity)
+#define VLOG(level) LOG(INFO)
 #define TARRY_LOG_AT_INFO \
   while (false) ::c10::impl::Log() & ::c10::impl::Words()  // Hidden, as by default in LibTorch.
 #define TARRY_LOG_AT_WARNING ::c10::impl::Log() & ::c10::impl::Words() << "Warning: "

@@ -34,10 +34,10 @@ struct Real16 {
   struct from_bits_t {};
   static constexpr from_bits_t from_bits() { return {}; }
 
-  friend Self& operator+=(Self& self, float other) { return self = self + other; }
-  friend Self& operator-=(Self& self, float other) { return self = self - other; }
-  friend Self& operator*=(Self& self, float other) { return self = self * other; }
-  friend Self& operator/=(Self& self, float other) { return self = self / other; }
+  friend Self& operator+=(Self& self, Self other) { return self = self + other; }
+  friend Self& operator-=(Self& self, Self other) { return self = self - other; }
+  friend Self& operator*=(Self& self, Self other) { return self = self * other; }
+  friend Self& operator/=(Self& self, Self other) { return self = self / other; }
 };
 
 // The limits of a type with a sign, then an exponent, then kFraction bits.

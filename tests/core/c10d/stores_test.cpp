@@ -119,12 +119,15 @@ TEST(FileStore, GoesOnceAllWorkersHaveComeAndGone) {
 TEST(FileStore, LosesNoChangeAcrossAFork) {
   constexpr int kTimes = 2000;
   const test::Scratch folder;
-  FileStore store(folder / "store", 2);
-  const pid_t child = fork();
-  for (int i = 0; i < kTimes; ++i) store.add("count", 1);
-  if (child == 0) _exit(0);
-  waitpid(child, nullptr, 0);
-  EXPECT_EQ(store.add("count", 0), 2 * kTimes);
+  {
+    FileStore store(folder / "store", 1);
+    const pid_t child = fork();
+    for (int i = 0; i < kTimes; ++i) store.add("count", 1);
+    if (child == 0) _exit(0);
+    waitpid(child, nullptr, 0);
+    EXPECT_EQ(store.add("count", 0), 2 * kTimes);
+  }
+  EXPECT_FALSE(std::filesystem::exists(folder / "store"));
 }
 
 TEST(FileStore, LeavesAnotherFileAlone) {

@@ -1,4 +1,4 @@
-// The checks that abort in LibTorch, so that no result of theirs could be recorded.
+// What tests/oracle cannot compare: the wording of checks, and those that abort in LibTorch.
 #include <c10/checks.h>
 
 #include "tests/support/tensors.h"
@@ -19,7 +19,8 @@ TEST(Checks, WarnOnStandardError) {
   for (int i = 0; i < 2; ++i) TORCH_WARN_ONCE("step ", i);
   LOG(ERROR) << "shown";
   LOG(INFO) << "hidden";
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "Warning: step 0\nError: shown\n");
+  for (int i = 0; i < 3; ++i) LOG_IF(WARNING, i == 1) << i;
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "Warning: step 0\nError: shown\nWarning: 1\n");
 }
 
 }  // namespace

@@ -103,6 +103,17 @@ TEST(Adagrad, StateFollowsItsParameterToAnotherDtype) {
   EXPECT_THAT(p.to_vector<double>(), testing::Each(testing::DoubleNear(0, 1e-12)));
 }
 
+TEST(Adam, KeepsItsStateWideWhenItsParameterNarrows) {
+  const Tensor p = ones({1}, requires_grad());
+  optim::Adam optimizer({p}, 0.01);
+  for (int step = 0; step < 3; ++step) {
+    p.mutable_grad() = full_like(p, 1e-3);
+    optimizer.step();
+    p.set_data(p.detach().to(kFloat16));
+  }
+  EXPECT_NEAR(p.item<double>(), 0.970703, 1e-3);
+}
+
 TEST(ReduceLROnPlateau, AddsAnAbsoluteThresholdToTheBestMaximum) {
   using Plateau = optim::ReduceLROnPlateauScheduler;
   SGD optimizer({with_unit_gradient()}, 1);

@@ -139,6 +139,9 @@ SUITE(autograd) {
   CASE(Reverse::apply(a)).only(kReal);
   CASE(Reverse::apply(a).mul_(2)).only(kF32);
   STEPS(auto y = Reverse::apply(a); a.mul_(2); return y * 3;).only(kF32);
+  STEPS(auto y = Reverse::apply(a); a.mul_(2); return y.requires_grad();).only(kF32);
+  STEPS(auto w = a.detach().requires_grad_(); auto y = Reverse::apply(w); w.requires_grad_(false);
+        return (y * 2).detach();).only(kF32);
   CASE(Tracking::apply(a).mul_(3)).only(kF32);
   CASE(ExpInPlace::apply(a)).only(kReal);
   CASE(ExpInPlace::apply(a[1])).only(kF32 | kF64 | kStrided);
@@ -188,7 +191,7 @@ SUITE(autograd) {
                  nn::Tanh()(a), nn::Dropout()(a), nn::Softmax(1)(a), nn::BatchNorm1d(3)(a),
                  nn::LayerNorm(nn::LayerNormOptions({3}))(a), nn::GroupNorm(1, 3)(a)})).only(kF32);
   STEPS(const Tensor x = a.view({1, 1, 2, 3});
-        return names_of({nn::Conv1d(1, 1, 1)(x[0]), nn::Conv2d(1, 1, 1)(x), nn::MaxPool2d(2)(x),
+        return names_of({nn::Conv1d(2, 1, 1)(x[0]), nn::Conv2d(1, 1, 1)(x), nn::MaxPool2d(2)(x),
                          nn::ConvTranspose2d(1, 1, 1)(x), nn::AvgPool2d(2)(x), nn::BatchNorm2d(1)(x)});).only(kF32);
   STEPS(const Tensor labels = torch::zeros({2}, torch::kLong); const Tensor p = a.detach().sigmoid();
         return names_of({nn::MSELoss()(a, p), nn::NLLLoss()(a, labels), nn::CrossEntropyLoss()(a, labels),

@@ -87,6 +87,8 @@ SUITE(utilities) {
   suite.given({data({2, 3})});
   CASE(handler_of([&] { a.mm(a); }) + handler_of([&] { a.size(2); }) + handler_of([&] { a[2]; })).only(kF32);
   CASE(handler_of([&] { a.sum(-3); }) + handler_of([&] { a.index({0, 0, 0}); })).only(kF32);
+  CASE(handler_of([&] { a.sum()[0]; }) + handler_of([&] { a.sum().slice(); }) + handler_of([&] { a.index({a}); })).only(kF32);
+  CASE(handler_of([&] { a.narrow(0, 5, 1); }) + handler_of([&] { a.narrow(0, 1, 5); })).only(kF32);
   CASE(written_to(std::cout, [&] { torch::print(a.cpu()); })).reads().only(kF32);
   CASE(written_to(std::cerr, [&] { torch::ones({2}, torch::kCPU).print(); Tensor().print(); })).only(kF32);
   CASE(c10::str(IValue(a.cpu()))).reads().only(kF32);
@@ -104,9 +106,11 @@ SUITE(utilities) {
   CASE(handler_of([] { TORCH_CHECK_INDEX(false, "no"); }) + handler_of([] { TORCH_CHECK_VALUE(false, "no"); }));
   CASE(handler_of([] { TORCH_CHECK_TYPE(false, "no"); }) + handler_of([] { C10_THROW_ERROR(ValueError, "no"); }));
   CASE(handler_of([] { TORCH_CHECK_EQ(1, 1) << "no" << std::endl; CHECK(true) << "no"; LOG(INFO) << "no"; }));
+  CASE(handler_of([] { TORCH_CHECK_EQ(1, 2) << "no"; }) + handler_of([] { if (false) { TORCH_WARN("no") TORCH_WARN_ONCE("no") } }));
 
   CASE(limits_of<at::Half>());
   CASE(limits_of<at::BFloat16>());
+  STEPS(at::Half x = 1; x += 0.0004884F; return static_cast<float>(x););
   CASE(std::tuple(updated<at::Half>(), updated<at::BFloat16>()));
 
   CASE(c10::str(IValue(), IValue(true), IValue(3), IValue(2.0), IValue(0.1), IValue(1e12), IValue("text")));
@@ -114,6 +118,7 @@ SUITE(utilities) {
   CASE(torch::jit::IValue(c10::List<int64_t>({4, 5})).toIntList().get(1));
   CASE(std::tuple(ages().size(), ages().at("b"), ages().contains("c"), ages().begin()->key()));
   STEPS(int64_t total = 0; for (const auto& entry : ages()) total = 10 * total + entry.value(); return total;);
+  STEPS(const auto all = ages(); all.insert("c", 0); return std::count_if(all.begin(), all.end(), [](const auto& entry) { return entry.value() < 2; }););
   CASE(torch::pickle_load(torch::pickle_save(ages())).toGenericDict().at("a").toInt()).reads();
 
   CASE(std::tuple(sum_below(0, 1), sum_below(10, 100), sum_below(100000, 0), sum_below(1001, 7)));
@@ -121,7 +126,7 @@ SUITE(utilities) {
   CASE(c10::str(torch::mps::is_available(), torch::Device("mps"), torch::Device(torch::kMPS, 0)));
   CASE(torch::ones({1}, torch::kMPS));
   STEPS(at::globalContext().setBenchmarkCuDNN(true); return at::globalContext().benchmarkCuDNN(););
-  STEPS(const torch::autograd::DetectAnomalyGuard guard; return torch::autograd::AnomalyMode::is_enabled(););
+  STEPS(const torch::autograd::DetectAnomalyGuard guard(false); return torch::autograd::AnomalyMode::is_enabled(););
 }
 // clang-format on
 

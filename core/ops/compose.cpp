@@ -129,8 +129,9 @@ void check_dims_at_least(const Tensor& tensor, int64_t count) {
 }
 
 int64_t existing_dim(const Tensor& self, int64_t dim) {
-  if (self.dim() == 0)
-    fail_index(call_name(), "needs a dimension, but {} has none", describe(self));
+  if (self.dim() == 0) {
+    fail_index(call_name(), "needs at least 1 dimension, but got {}", describe(self));
+  }
   return wrap_dim(dim, self.dim());
 }
 

@@ -18,7 +18,7 @@ void start_sum(const Tensor& parameter, AdagradParamState& state, const AdagradO
 void update(const Tensor& parameter, AdagradParamState& state, const AdagradOptions& options) {
   if (!state.sum().defined()) start_sum(parameter, state, options);
   const double rate = options.lr() / (1 + static_cast<double>(state.step()++) * options.lr_decay());
-  const Tensor grad = grad_with_decay(parameter, options.weight_decay());
+  const Tensor grad = core::widened(grad_with_decay(parameter, options.weight_decay()));
   const Tensor& sum = follow(parameter, state.sum()).add_(grad * grad);
   parameter.sub_(grad / (sum.sqrt() + options.eps()) * rate);
 }

@@ -7,7 +7,6 @@
 
 #include "core/optim/fields.h"
 #include "core/optim/step.h"
-#include "ir/ops/ops.h"
 
 namespace tarry::optim {
 namespace {
@@ -18,8 +17,9 @@ constexpr std::tuple kState{FIELD(step), FIELD(exp_avg), FIELD(exp_avg_sq), FIEL
 
 // Advances the moments, and gives what to subtract from the parameter.
 template <typename State, typename Options>
-Tensor change_of(const Tensor& parameter, const Tensor& grad, State& state,
+Tensor change_of(const Tensor& parameter, const Tensor& given, State& state,
                  const Options& options) {
+  const Tensor grad = core::widened(given);  // In f16, its square could round to zero.
   const auto [beta1, beta2] = options.betas();
   const Tensor& mean = or_zeros(parameter, state.exp_avg()).mul_(beta1).add_(grad * (1 - beta1));
   Tensor square =
@@ -31,7 +31,7 @@ Tensor change_of(const Tensor& parameter, const Tensor& grad, State& state,
   const double correction = std::sqrt(1 - std::pow(beta2, step));
   const double step_size = options.lr() * correction / (1 - std::pow(beta1, step));
   // In f16, eps times the correction could round to zero.
-  const Tensor root = square.to(ir::wide(square.dtype())).sqrt();
+  const Tensor root = core::widened(square).sqrt();
   return mean / (root + options.eps() * correction) * step_size;
 }
 

@@ -15,7 +15,7 @@ constexpr std::tuple kState{FIELD(step), FIELD(square_avg), FIELD(momentum_buffe
 void update(const Tensor& parameter, RMSpropParamState& state, const RMSpropOptions& options) {
   ++state.step();
   const double alpha = options.alpha();
-  const Tensor grad = grad_with_decay(parameter, options.weight_decay());
+  const Tensor grad = core::widened(grad_with_decay(parameter, options.weight_decay()));
   Tensor spread =
       or_zeros(parameter, state.square_avg()).mul_(alpha).add_(grad * (1 - alpha) * grad);
   if (options.centered()) {

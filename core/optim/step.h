@@ -8,8 +8,7 @@
 #include <tarry/optim/optimizer.h>
 #include <tarry/pointwise.h>
 
-#include "core/record/call.h"
-#include "ir/fail.h"
+#include "core/ops/compose.h"
 
 namespace tarry::optim {
 

@@ -10,7 +10,7 @@ TEST(Subscripts, RefuseAtTheCallWhatSizesShow) {
   const Tensor x = counting({2, 3});
   EXPECT_ERROR(x.index({0, Slice(), 0}), "[index] there are too many indices for f32[2, 3]");
   EXPECT_ERROR(x.index({x.t() > 0}), "a mask of sizes [3, 2] does not match f32[2, 3]");
-  EXPECT_ERROR(x.index({x}), "indices must be i64 or i32, but are f32[2, 3]");
+  EXPECT_ERROR(x.index({x}), "indices must be i64, i32 or a mask, but are f32[2, 3]");
   EXPECT_ERROR(x.index_put_({arange(2)}, ones({2})), "[index_put_] sizes [2] cannot be expanded");
   EXPECT_TENSOR(x, "f32[2, 3] 0 1 2 3 4 5");
 }

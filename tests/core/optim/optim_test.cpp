@@ -103,15 +103,24 @@ TEST(Adagrad, StateFollowsItsParameterToAnotherDtype) {
   EXPECT_THAT(p.to_vector<double>(), testing::Each(testing::DoubleNear(0, 1e-12)));
 }
 
-TEST(Adam, KeepsItsStateWideWhenItsParameterNarrows) {
+// Three steps, on a gradient whose square f16 cannot hold.
+template <typename Optimizer>
+double after_steps(ScalarType later_dtype) {
   const Tensor p = ones({1}, requires_grad());
-  optim::Adam optimizer({p}, 0.01);
+  Optimizer optimizer({p}, 0.01);
   for (int step = 0; step < 3; ++step) {
-    p.mutable_grad() = full_like(p, 1e-3);
+    p.mutable_grad() = full_like(p, 1e-4);
     optimizer.step();
-    p.set_data(p.detach().to(kFloat16));
+    p.set_data(p.detach().to(later_dtype));
   }
-  EXPECT_NEAR(p.item<double>(), 0.970703, 1e-3);
+  return p.item<double>();
+}
+
+TEST(Optimizers, KeepTheirStateWideWhenAParameterNarrows) {
+  EXPECT_NEAR(after_steps<optim::Adam>(kFloat16), 0.970703, 1e-3);
+  EXPECT_NEAR(after_steps<optim::AdamW>(kFloat16), after_steps<optim::AdamW>(kFloat32), 1e-3);
+  EXPECT_NEAR(after_steps<optim::RMSprop>(kFloat16), after_steps<optim::RMSprop>(kFloat32), 1e-3);
+  EXPECT_NEAR(after_steps<optim::Adagrad>(kFloat16), after_steps<optim::Adagrad>(kFloat32), 1e-3);
 }
 
 TEST(ReduceLROnPlateau, AddsAnAbsoluteThresholdToTheBestMaximum) {

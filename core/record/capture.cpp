@@ -15,6 +15,7 @@ class Listening {
     const core::Engine::Lock lock = engine_.lock();
     engine_.captures().push_back(&flushes_);
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor got the lock on this thread.
   ~Listening() {
     const core::Engine::Lock lock = engine_.lock();
     std::erase(engine_.captures(), &flushes_);

@@ -73,6 +73,7 @@ struct Log {
 #define AT_ASSERT TARRY_CHECK
 #define AT_ASSERTM TARRY_CHECK
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are left open, for the user to add words.
 #define TARRY_THROW_UNLESS(condition) \
   while (!(condition)) ::c10::impl::Throw() & ::c10::impl::Words()
 #define TARRY_CHECK_THAT(a, relation, b) \
@@ -107,3 +108,4 @@ struct Log {
 #define TARRY_LOG_AT_ERROR ::c10::impl::Log() & ::c10::impl::Words() << "Error: "
 #define TARRY_LOG_AT_FATAL ::c10::impl::Throw() & ::c10::impl::Words()
 #endif
+// NOLINTEND(bugprone-macro-parentheses)

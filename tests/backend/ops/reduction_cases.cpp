@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "tests/backend/ops/harness/op_case.h"

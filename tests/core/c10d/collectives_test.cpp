@@ -14,7 +14,7 @@ Values result(const std::shared_ptr<Work>& work) {
   EXPECT_TRUE(work->wait());
   return work->result().empty() ? Values() : values(cat(work->result()));
 }
-Values by_rank(Values first, Values second) { return rank() == 0 ? first : second; }
+Values by_rank(const Values& first, const Values& second) { return rank() == 0 ? first : second; }
 
 RANKS_TEST(C10d, ReducesAndBroadcasts, 2) {
   ProcessGroupGloo group = whole_group();

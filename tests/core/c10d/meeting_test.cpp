@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "tests/core/c10d/jobs.h"
 
 namespace c10d {

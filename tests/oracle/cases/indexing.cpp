@@ -109,6 +109,7 @@ void writes(Suite& suite) {
 
 void lists(Suite& suite) {
   suite.given({data({3, 4}), indices({3}, 3)});
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the copy is what is tested.
   STEPS(IndexList list; const IndexList shared = list; const IndexList own = list.copy();
         list.reserve(2); list.emplace_back(); shared.push_back(b);
         return std::tuple(a.index(list), own.size(), shared.size());)

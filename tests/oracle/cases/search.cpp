@@ -6,7 +6,7 @@ namespace {
 constexpr int kLayouts = kF32 | kStrided | kExpanded | kEmpty | kZeroDim;
 
 // In order, and with no NaN, among which LibTorch's search gets lost.
-Tensor ordered(const Tensor& x) { return std::get<0>(torch::where(x == x, x, true).sort()); }
+Tensor ordered(const Tensor& x) { return std::get<0>(torch::where(x.eq(x), x, true).sort()); }
 
 void searches(Suite& suite) {
   suite.given({data({2, 5}), data({2, 3})});

@@ -105,6 +105,7 @@ SUITE(utilities) {
   CASE(message_of([] { TORCH_CHECK(1 > 2, "only ", 1) }) + message_of([] { TORCH_CHECK(true) }));
   CASE(handler_of([] { TORCH_CHECK_INDEX(false, "no"); }) + handler_of([] { TORCH_CHECK_VALUE(false, "no"); }));
   CASE(handler_of([] { TORCH_CHECK_TYPE(false, "no"); }) + handler_of([] { C10_THROW_ERROR(ValueError, "no"); }));
+  // NOLINTNEXTLINE(performance-avoid-endl): programs write it, so it must compile.
   CASE(handler_of([] { TORCH_CHECK_EQ(1, 1) << "no" << std::endl; CHECK(true) << "no"; LOG(INFO) << "no"; }));
   CASE(handler_of([] { TORCH_CHECK_EQ(1, 2) << "no"; }) + handler_of([] { if (false) { TORCH_WARN("no") TORCH_WARN_ONCE("no") } }));
 

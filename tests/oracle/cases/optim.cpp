@@ -29,8 +29,8 @@ Tensor trained(const Tensor& start, const Options& options) {
   return p.detach();
 }
 
-template <typename State, typename Kind>
-State& state_after_training(Kind& optimizer) {
+template <typename State>
+State& state_after_training(torch::optim::Optimizer& optimizer) {
   train(optimizer, 3);
   const Tensor& p = optimizer.param_groups()[0].params()[0];
   return static_cast<State&>(*optimizer.state()[p.unsafeGetTensorImpl()]);

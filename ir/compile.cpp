@@ -10,6 +10,7 @@
 #include "ir/passes/prefetch_gathers.h"
 #include "ir/passes/schedule.h"
 #include "ir/passes/simplify.h"
+#include "ir/passes/sink_generators.h"
 #include "ir/passes/unpin_buckets.h"
 #include "ir/verify.h"
 
@@ -30,6 +31,7 @@ constexpr Pass kPasses[] = {
      [](Graph& graph, const CompileOptions& options) {
        if (options.fuse_reductions) fuse_reductions(graph);
      }},
+    {"sink_generators", true, [](Graph& graph, const CompileOptions&) { sink_generators(graph); }},
     {"bucket_collectives", true,
      [](Graph& graph, const CompileOptions& options) {
        bucket_collectives(graph, {options.bucket_bytes(), options.overlap_bytes / 4});

@@ -50,9 +50,21 @@ std::byte* MemoryPool::take_spare(size_t size, User user) {
   return spare.data;
 }
 
+// Blocks that were needed once, such as a model's before it was sharded, should not add to the
+// peak. But a step may use different sizes at different times, and should not free any over and
+// over.
+size_t MemoryPool::spare_allowed_beside(size_t new_size) {
+  const std::lock_guard lock(mutex_);
+  if (size_t& freed = freed_[new_size]; freed > 0) {
+    --freed;
+    missed_bytes_ += new_size;
+  }
+  const size_t below_peak = peak_bytes_ - std::min(peak_bytes_, used_bytes_ + new_size);
+  return std::max(kAlwaysKept, std::min(peak_bytes_, kAlwaysKept + below_peak + missed_bytes_));
+}
+
 std::byte* MemoryPool::allocate_new(size_t size) {
-  // A steady step needs no more than its peak again. More spare than that is of sizes now unused.
-  trim_to(std::max<size_t>(peak_bytes(), kAlwaysKept));
+  trim_to(spare_allowed_beside(size));
   try {
     return device_->allocate(size);
   } catch (const std::exception&) {
@@ -92,6 +104,7 @@ std::pair<std::byte*, size_t> MemoryPool::take_oldest_above(size_t spare_bytes, 
   if (spare.busy_until > finished_ && !even_if_busy) return {};
   spares.pop_front();
   spare_bytes_ -= size;
+  ++freed_[size];
   return {spare.data, size};
 }
 

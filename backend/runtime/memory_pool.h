@@ -37,6 +37,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   };
 
   std::byte* take_spare(size_t size, User user);
+  size_t spare_allowed_beside(size_t new_size);
   std::byte* allocate_new(size_t size);
   void give_back(std::byte* data, size_t size);
   void trim_to(size_t spare_bytes, bool even_if_busy = false);
@@ -46,6 +47,8 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   // Never held across a call to the device, which may wait for callbacks that come here.
   mutable std::mutex mutex_;
   std::map<size_t, std::deque<Spare>> spares_;  // By size, oldest first.
+  std::map<size_t, size_t> freed_;  // By size: how many, less those since allocated again.
+  size_t missed_bytes_ = 0;         // Of those.
   size_t spare_bytes_ = 0;
   size_t used_bytes_ = 0;
   size_t peak_bytes_ = 0;

@@ -6,19 +6,13 @@
 #include "ir/ops/ops.h"
 
 namespace tarry::ir {
-namespace {
-
-// Takes a node that has run out of the forecast.
-constexpr int64_t kRetired = -(int64_t{1} << 61);
-
-}  // namespace
 
 MemoryBudget::Forecast::Forecast(size_t nodes)
     : leaves_(std::bit_ceil(nodes)), peaks_(2 * leaves_), added_(2 * leaves_) {
-  add(static_cast<NodeId>(nodes), static_cast<NodeId>(leaves_), kRetired);
+  add(static_cast<NodeId>(nodes), static_cast<NodeId>(leaves_), {kRetired, kRetired});
 }
 
-void MemoryBudget::Forecast::add(NodeId begin, NodeId end, int64_t bytes) {
+void MemoryBudget::Forecast::add(NodeId begin, NodeId end, Bytes bytes) {
   if (begin >= end) return;
   const auto add_to_subtree = [&](size_t root) {
     added_[root] += bytes;
@@ -30,7 +24,10 @@ void MemoryBudget::Forecast::add(NodeId begin, NodeId end, int64_t bytes) {
   }
   for (const size_t leaf : {leaves_ + begin, leaves_ + end - 1}) {
     for (size_t root = leaf / 2; root > 0; root /= 2) {
-      peaks_[root] = added_[root] + std::max(peaks_[2 * root], peaks_[2 * root + 1]);
+      const Bytes left = peaks_[2 * root];
+      const Bytes right = peaks_[2 * root + 1];
+      peaks_[root] = added_[root] + Bytes{std::max(left.all, right.all),
+                                          std::max(left.temporary, right.temporary)};
     }
   }
 }
@@ -47,12 +44,13 @@ MemoryBudget::MemoryBudget(const Graph& graph, const Uses& uses, const Slots& sl
     if (buffer.users.empty()) continue;
     std::sort(buffer.users.begin(), buffer.users.end());
     const bool is_input = index < graph.inputs.size();
+    if (!is_input && !buffer.is_kept) buffer.bytes.temporary = buffer.bytes.all;
     (is_input ? live_ : allocated_[buffer.users.front()]) += buffer.bytes;
     forecast_.add(is_input ? 0 : buffer.users.front(),
                   buffer.is_kept ? graph.node_count() : buffer.users.back() + 1, buffer.bytes);
   }
   peak_in_order_ = forecast_.peak();
-  limit_ = peak_in_order_ + allowance;
+  limit_ = peak_in_order_ + Bytes{allowance, allowance};
 }
 
 void MemoryBudget::find_buffers(const Graph& graph, const Uses& uses, const Slots& slots) {
@@ -60,7 +58,7 @@ void MemoryBudget::find_buffers(const Graph& graph, const Uses& uses, const Slot
   const auto place = [&](ValueId value, ValueId overwritten) {
     buffer_of[value] =
         overwritten == kNone ? static_cast<int32_t>(buffers_.size()) : buffer_of[overwritten];
-    if (overwritten == kNone) buffers_.push_back({graph.values[value].bytes()});
+    if (overwritten == kNone) buffers_.push_back({{graph.values[value].bytes()}});
     buffers_[buffer_of[value]].is_kept = uses.is_kept(value);
   };
   for (const Input& input : graph.inputs) place(input.value, kNone);
@@ -95,10 +93,11 @@ size_t MemoryBudget::users_left_after(const Buffer& buffer, NodeId node) const {
 }
 
 bool MemoryBudget::try_run(NodeId node) {
-  if (live_ + allocated_[node] > limit_) return false;
+  if ((live_ + allocated_[node]).exceeds(limit_)) return false;
 
   // Its results come alive sooner, and what it was the last to use dies sooner.
-  SmallVector<Change, 8> changes{{0, node, allocated_[node]}, {node, node + 1, kRetired}};
+  SmallVector<Change, 8> changes{{0, node, allocated_[node]},
+                                 {node, node + 1, {kRetired, kRetired}}};
   for (const int32_t index : used_[node]) {
     const Buffer& buffer = buffers_[index];
     if (buffer.is_kept || buffer.users.back() != node) continue;
@@ -106,7 +105,7 @@ bool MemoryBudget::try_run(NodeId node) {
     changes.push_back({left == 0 ? 0 : buffer.users[left - 1] + 1, node, -buffer.bytes});
   }
   for (const Change& change : changes) forecast_.add(change.begin, change.end, change.bytes);
-  if (forecast_.peak() > limit_) {
+  if (forecast_.peak().exceeds(limit_)) {
     for (const Change& change : changes) forecast_.add(change.begin, change.end, -change.bytes);
     return false;
   }
@@ -116,7 +115,7 @@ bool MemoryBudget::try_run(NodeId node) {
   for (const int32_t index : used_[node]) {
     Buffer& buffer = buffers_[index];
     buffer.users.resize(users_left_after(buffer, node));
-    if (buffer.users.empty() && !buffer.is_kept) live_ -= buffer.bytes;
+    if (buffer.users.empty() && !buffer.is_kept) live_ += -buffer.bytes;
   }
   return true;
 }

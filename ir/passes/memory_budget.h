@@ -3,6 +3,9 @@
 // It can if the graph could still be finished in its present order, from there, without the live
 // bytes ever passing that order's peak by more than an allowance. Since finishing in order is then
 // always possible, the bound is hard, and the scheduler never has to backtrack.
+//
+// The same must hold of the temporaries alone. Their arena lasts as long as the plan, so they could
+// not make room for outputs that come later, such as an optimizer's first state.
 #pragma once
 
 #include "ir/slots.h"
@@ -19,25 +22,38 @@ class MemoryBudget {
   bool try_run(NodeId node);
 
   // The most bytes alive at once in the graph's present order, from which the bound is set.
-  int64_t peak_in_order() const { return peak_in_order_; }
+  int64_t peak_in_order() const { return peak_in_order_.all; }
 
  private:
+  struct Bytes {
+    int64_t all = 0;
+    int64_t temporary = 0;
+
+    Bytes operator-() const { return {-all, -temporary}; }
+    Bytes operator+(Bytes other) const { return {all + other.all, temporary + other.temporary}; }
+    void operator+=(Bytes other) { *this = *this + other; }
+    bool exceeds(Bytes limit) const { return all > limit.all || temporary > limit.temporary; }
+  };
+
+  // Takes a node that has run out of the forecast.
+  static constexpr int64_t kRetired = -(int64_t{1} << 61);
+
   // A segment tree over the nodes: the bytes that will be alive when each one's turn comes.
   class Forecast {
    public:
     explicit Forecast(size_t nodes);
-    void add(NodeId begin, NodeId end, int64_t bytes);
-    int64_t peak() const { return peaks_[1]; }
+    void add(NodeId begin, NodeId end, Bytes bytes);
+    Bytes peak() const { return peaks_[1]; }
 
    private:
     size_t leaves_;
-    std::vector<int64_t> peaks_;  // Of each subtree, counting the additions at and below its root.
-    std::vector<int64_t> added_;
+    std::vector<Bytes> peaks_;  // Of each subtree, counting the additions at and below its root.
+    std::vector<Bytes> added_;
   };
 
   // The memory of a value and of those that overwrite it.
   struct Buffer {
-    int64_t bytes = 0;
+    Bytes bytes;
     bool is_kept = false;
     SmallVector<NodeId, 4> users = {};  // Ascending. The last one has not run.
   };
@@ -45,7 +61,7 @@ class MemoryBudget {
   struct Change {
     NodeId begin;
     NodeId end;
-    int64_t bytes;
+    Bytes bytes;
   };
 
   void find_buffers(const Graph& graph, const Uses& uses, const Slots& slots);
@@ -54,12 +70,12 @@ class MemoryBudget {
 
   std::vector<Buffer> buffers_;
   std::vector<SmallVector<int32_t, 4>> used_;  // By node.
-  std::vector<int64_t> allocated_;             // By node, in bytes.
+  std::vector<Bytes> allocated_;               // By node.
   std::vector<bool> has_run_;
   Forecast forecast_;
-  int64_t live_ = 0;
-  int64_t peak_in_order_ = 0;
-  int64_t limit_ = 0;
+  Bytes live_;
+  Bytes peak_in_order_;
+  Bytes limit_;
 };
 
 }  // namespace tarry::ir

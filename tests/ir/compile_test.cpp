@@ -35,6 +35,23 @@ TEST(Compile, EightGatheredWeightsAreAliveTwoAtATime) {
   EXPECT_LT(arena_bytes(plan), 3 << 20);
 }
 
+TEST(Compile, TemporariesDoNotTakeTheRoomOfLaterOutputs) {
+  std::string text;
+  std::string outputs = "output %25";
+  for (int layer = 0; layer < 8; ++layer) {  // A gradient of 1 MiB, and its shard.
+    text += fmt::format(
+        "%{0} = cumsum %{3}{{[2, 256, 512] [0, 0, 1]}} dim=0\n"
+        "%{1} = reduce_scatter %{0} size=2 op=sum\n%{2} = wait %{1}\n",
+        3 * layer + 1, 3 * layer + 2, 3 * layer + 3, 26 + layer);
+    text.insert(0, fmt::format("input %{}: f32[512]\n", 26 + layer));
+    outputs += fmt::format(", %{}", 3 * layer + 3);
+  }
+  text += "%25 = cumsum %24{[16, 512, 512] [0, 0, 1]} dim=0\n";
+  const Plan plan =
+      compile(parse_graph(text + outputs), {.verify = true, .overlap_bytes = 1 << 20});
+  EXPECT_LE(arena_bytes(plan), 2 << 20);
+}
+
 // Values of many sizes, made from and feeding collectives of two groups.
 std::string random_graph(std::mt19937& random) {
   std::string text = "input %0: f32[64]\n";

@@ -26,6 +26,7 @@ class CountingDevice : public Device {
  public:
   std::byte* allocate(size_t bytes) override {
     held += bytes;
+    ++allocations;
     return &byte_;
   }
   void deallocate(std::byte* /*memory*/, size_t bytes) noexcept override { held -= bytes; }
@@ -37,6 +38,7 @@ class CountingDevice : public Device {
   Stream* caller_stream() override { return nullptr; }
 
   size_t held = 0;
+  int allocations = 0;
 
  private:
   std::byte byte_{};
@@ -49,6 +51,30 @@ TEST(MemoryPool, EverNewSizesDoNotPileUp) {
   EXPECT_LE(device->held, 2 * pool->peak_bytes());
   pool.reset();
   EXPECT_EQ(device->held, 0);
+}
+
+void use_at_once(MemoryPool& pool, int count, int64_t mib) {
+  std::vector<Memory> blocks(count);
+  for (Memory& block : blocks) block = pool.allocate(mib << 20, User::kStream);
+}
+
+TEST(MemoryPool, BlocksThatWereNeededOnceDoNotAddToThePeak) {
+  const auto device = std::make_shared<CountingDevice>();
+  const auto pool = std::make_shared<MemoryPool>(device);
+  use_at_once(*pool, 16, 16);
+  use_at_once(*pool, 100, 4);
+  EXPECT_LE(device->held, (400 + 32) << 20);
+}
+
+TEST(MemoryPool, LearnsToKeepSizesThatTakeTurns) {
+  const auto device = std::make_shared<CountingDevice>();
+  const auto pool = std::make_shared<MemoryPool>(device);
+  for (int step = 0; step < 4; ++step) {
+    if (step == 2) device->allocations = 0;
+    use_at_once(*pool, 16, 16);
+    use_at_once(*pool, 64, 4);
+  }
+  EXPECT_EQ(device->allocations, 0);
 }
 
 }  // namespace

@@ -66,6 +66,7 @@ Settings Settings::from_environment() {
   settings.interface = read_interface();
   settings.host = variable("TARRY_HOST").value_or("");
   settings.force_gloo = read_transport() == "gloo";
+  settings.check_replicas = number("TARRY_CHECK_REPLICAS", 0, 1).value_or(0) == 1;
   settings.check_call_sites = number("TARRY_CHECK_CALL_SITES", 0, 1).value_or(0) == 1;
   settings.agreement = number("TARRY_AGREEMENT", 0, 1).value_or(1) == 1;
   settings.eager = number("TARRY_EAGER", 0, 1).value_or(0) == 1;

@@ -28,6 +28,7 @@ struct Settings {
 
   bool force_gloo = false;              // TARRY_TRANSPORT=gloo
   bool check_call_sites = false;        // TARRY_CHECK_CALL_SITES
+  bool check_replicas = false;          // TARRY_CHECK_REPLICAS
   std::optional<int64_t> bucket_bytes;  // TARRY_BUCKET_KIB
   bool agreement = true;                // TARRY_AGREEMENT
 

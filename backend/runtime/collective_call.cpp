@@ -55,7 +55,38 @@ std::string descriptor_of(const ir::Graph& graph, const ir::Node& start) {
     text += fmt::format(", {}", ir::kReductionNames[static_cast<size_t>(attrs.reduction)]);
   }
   if (attrs.root >= 0) text += fmt::format(", root {}", attrs.root);
+  if (attrs.why != ir::Why::kCall) {
+    text += fmt::format(", why={}", ir::kWhyNames[static_cast<size_t>(attrs.why)]);
+  }
   return text + ")";
+}
+
+Traffic traffic_of(const ir::Graph& graph, const ir::Node& start, int rank) {
+  const auto attrs = ir::CollectiveAttrs::unpack(start.attrs);
+  Traffic traffic;
+  if (attrs.why == ir::Why::kMetadata || start.is(ops::barrier)) return traffic;
+  if (start.is(ops::exchange)) {
+    for (const ir::Operand& sent : start.operands)
+      traffic.sent += operand_type(graph, sent).bytes();
+    for (const ir::ValueId result : start.results) traffic.received += graph.values[result].bytes();
+    return traffic;
+  }
+  const int64_t piece = piece_of(graph, start).bytes();
+  if (start.is(ops::all_to_all)) {
+    for (int peer = 0; peer < attrs.size; ++peer) {
+      if (peer == rank) continue;
+      traffic.sent += attrs.list[peer] * piece;
+      traffic.received += attrs.list[attrs.size + peer] * piece;
+    }
+    return traffic;
+  }
+  const int64_t others = piece * (attrs.size - 1);
+  if (start.is(ops::all_reduce)) return {2 * others / attrs.size, 2 * others / attrs.size};
+  if (attrs.root < 0) return {others, others};
+  const bool spreads = start.is(ops::broadcast) || start.is(ops::scatter);
+  (spreads == (rank == attrs.root) ? traffic.sent : traffic.received) =
+      rank == attrs.root ? others : piece;
+  return traffic;
 }
 
 CollectiveCall make_call(const ir::Graph& graph, const Frame& frame,

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/runtime/collective_call.h"
 #include "backend/runtime/log.h"
 #include "ir/ops/ops.h"
 
@@ -13,6 +12,12 @@ void Launcher::add_group(ControlPlane& control, int id, const std::vector<int>& 
   const std::lock_guard lock(mutex_);
   control_ = &control;
   agreements_.try_emplace(id, control, id, ranks, rules);
+  own_ranks_[id] = static_cast<int>(std::ranges::find(ranks, control.rank()) - ranks.begin());
+}
+
+int Launcher::own_rank(int id) const {
+  const std::lock_guard lock(mutex_);
+  return own_ranks_.at(id);
 }
 
 void Launcher::connect(int id, Device& device, std::unique_ptr<Communicator> communicator) {
@@ -59,6 +64,12 @@ Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int
            }});
   Launched launched{stream.get(), stream->record()};
   stream->commit();
+  const int rank = own_rank(id);
+  for (const ir::Node* start : starts) {
+    const Traffic traffic = traffic_of(graph, *start, rank);
+    launched.traffic.sent += traffic.sent;
+    launched.traffic.received += traffic.received;
+  }
   return launched;
 }
 

@@ -3,6 +3,7 @@
 
 #include "backend/communicator.h"
 #include "backend/runtime/agreement.h"
+#include "backend/runtime/collective_call.h"
 #include "backend/runtime/run.h"
 
 namespace tarry::backend {
@@ -10,6 +11,7 @@ namespace tarry::backend {
 struct Launched {
   const Stream* stream = nullptr;
   EventPtr done = nullptr;
+  Traffic traffic = {};
 };
 
 // Only the submitter calls it, except where noted.
@@ -46,6 +48,7 @@ class Launcher {
   };
 
   Port& port(int id, const Device& device);
+  int own_rank(int id) const;
   std::optional<std::string> veto(Run& run, const std::vector<int32_t>& slots, ir::NodeId point);
   FaultPtr fail_job(const std::string& reason, Run& run, int32_t slot);
 
@@ -55,6 +58,7 @@ class Launcher {
   ControlPlane* control_ = nullptr;
   FaultPtr failure_;
   std::map<int, Agreement> agreements_;
+  std::map<int, int> own_ranks_;  // Within each group.
   // Last, since its streams finish their work as they go.
   std::map<std::pair<int, const Device*>, Port> ports_;
 };

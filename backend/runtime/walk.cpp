@@ -228,6 +228,8 @@ class Walk {
     const Launched launched = context_.launcher.launch(run_, members, point, std::move(ready));
     if (trace_) trace_->launches.push_back({point, members});
     ++context_.counters.launches;
+    context_.counters.bytes_sent += launched.traffic.sent;
+    context_.counters.bytes_received += launched.traffic.received;
     for (const int32_t member : members) launched_[member] = launched;
   }
 

@@ -12,6 +12,8 @@ struct Counters {
   std::atomic<int64_t> early_launches = 0;
   std::atomic<int64_t> waits = 0;
   std::atomic<int64_t> rounds = 0;
+  std::atomic<int64_t> bytes_sent = 0;
+  std::atomic<int64_t> bytes_received = 0;
 };
 
 struct WalkContext {

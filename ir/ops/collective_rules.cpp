@@ -27,7 +27,8 @@ CollectiveAttrs checked_attrs(const OpCall& call) {
 
   const CollectiveAttrs attrs = CollectiveAttrs::unpack(call.attrs);
   if (!call.attrs.equals(attrs.pack()) || attrs.group < 0 || attrs.size < 1 ||
-      static_cast<size_t>(attrs.reduction) >= std::size(kReductionNames)) {
+      static_cast<size_t>(attrs.reduction) >= std::size(kReductionNames) ||
+      static_cast<size_t>(attrs.why) >= std::size(kWhyNames)) {
     fail(op->name, "attributes {} are out of range", to_string(call.attrs));
   }
   if (reduces != (attrs.reduction != Reduction::kNone)) {

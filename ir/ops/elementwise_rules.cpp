@@ -76,8 +76,12 @@ void iota_rule(const OpCall& call, Types& results) {
 }
 
 void random_rule(const OpCall& call, Types& results) {
-  expect_operands(call, "ss");
+  const bool is_placed = !call.operands.empty() && !call.operands[0].is_scalar;
+  expect_operands(call, is_placed ? "tt" : "ss");
   expect_domain(call, Domain::kReal, results.emplace_back(the_declared_type(call)).dtype);
+  if (!is_placed) return;
+  expect_type(call, 0, {kInt64, {2}});
+  expect_type(call, 1, {kInt64, results[0].shape});
 }
 
 void take_rule(const OpCall& call, Types& results) {

@@ -33,6 +33,7 @@ constexpr AttrDef kCollectiveAttrs[] = {
     {.name = "size"},
     {.name = "op", .fallback = 0, .labels = kReductionNames},
     {.name = "root", .fallback = -1},
+    {.name = "why", .fallback = 0, .labels = kWhyNames},
     {.name = "list", .is_list = true},
 };
 

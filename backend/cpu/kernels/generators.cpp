@@ -36,9 +36,10 @@ struct Batch {
   T u[kBatch];
   T v[kBatch];
 
-  void draw(uint64_t seed, uint64_t first) {
+  template <typename Counter>
+  void draw(uint64_t seed, const Counter& counter_of) {
     for (int i = 0; i < kBatch; ++i) {
-      const uint64_t counter = first + i;
+      const uint64_t counter = counter_of(i);
       const PhiloxWords words = philox(
           {static_cast<uint32_t>(counter), static_cast<uint32_t>(counter >> 32), 0, 0}, seed);
       u[i] = fraction<T>(words.w0, words.w1);
@@ -70,16 +71,25 @@ void build_random(KernelBuilder& builder) {
   const bool normal = builder.node().is(ir::ops::normal);
   const float limit = uniform_limit(builder.result(0).dtype);
   const int64_t count = builder.result(0).numel();
-  const Place seed = builder.operand(0);
-  const Place offset = builder.operand(1);
+  const bool is_placed = !builder.node().operands[0].is_scalar();
+  const Place first = is_placed ? builder.wide_operand(0) : builder.operand(0);
+  const Place second = is_placed ? builder.wide_operand(1) : builder.operand(1);
   const Place result = builder.wide_result(0);
   visit_wide_real(result.dtype, [&]<typename T>(T) {
     builder.add([=](const Launch& launch) {
       launch.parallel_for(count, kCostPerElement, [&](int64_t begin, int64_t end, int) {
         for (Batch<T> batch; begin < end; begin += kBatch) {
-          batch.draw(launch.scalar(seed).toLong(), launch.scalar(offset).toLong() + begin);
+          const int64_t length = std::min(kBatch, end - begin);
+          if (is_placed) {
+            const uint64_t* key = launch.data<uint64_t>(first);
+            const uint64_t* positions = launch.data<uint64_t>(second) + begin;
+            batch.draw(key[0], [&](int i) { return key[1] + (i < length ? positions[i] : 0); });
+          } else {
+            const uint64_t start = static_cast<uint64_t>(launch.scalar(second).toLong()) + begin;
+            batch.draw(launch.scalar(first).toLong(), [&](int i) { return start + i; });
+          }
           normal ? batch.make_normal() : batch.cap(limit);
-          std::copy_n(batch.u, std::min(kBatch, end - begin), launch.data<T>(result) + begin);
+          std::copy_n(batch.u, length, launch.data<T>(result) + begin);
         }
       });
     });

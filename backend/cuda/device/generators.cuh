@@ -48,18 +48,32 @@ __device__ inline Real fraction(u32 high, u32 low) {
   }
 }
 
-template <typename T, bool kIsNormal>
-struct Random {
-  T* y;
+// Where in Philox's stream each element is.
+struct InOrder {
   u64 seed;
   u64 offset;
+
+  __device__ uint4 words(i64 at) const { return philox(offset + at, seed); }
+};
+
+struct Placed {
+  const u64* key;
+  const u64* positions;
+
+  __device__ uint4 words(i64 at) const { return philox(key[1] + positions[at], key[0]); }
+};
+
+template <typename T, bool kIsNormal, typename Stream>
+struct Random {
+  T* y;
+  Stream stream;
 
   static constexpr int kWidth = 1;  // Arithmetic bounds it, not memory.
 
   template <int>
   __device__ void run(i64 at) const {
     using Real = Wide<T>;
-    const uint4 words = philox(offset + at, seed);
+    const uint4 words = stream.words(at);
     const Real u = fraction<Real>(words.x, words.y);
     if constexpr (kIsNormal) {
       const Real v = fraction<Real>(words.z, words.w);

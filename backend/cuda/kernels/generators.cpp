@@ -7,7 +7,7 @@
 namespace tarry::backend::cuda {
 namespace {
 
-// For the Bodies of generators.cuh, whose members are the result and two numbers.
+// For the Bodies of generators.cuh, whose members are the result and two numbers or addresses.
 template <typename Number>
 void add_generator(KernelBuilder& builder, std::string_view name, const std::string& body,
                    const Array& result, int width,
@@ -50,9 +50,17 @@ void build_iota(KernelBuilder& builder) {
 
 void build_random(KernelBuilder& builder) {
   const Array result = builder.result(0);
+  const bool is_placed = !builder.operand(0).is_scalar();
   const std::string body =
-      fmt::format("Random<{}, {}>", ir::name_of(result.dtype), builder.node().is(ir::ops::normal));
-  add_generator<int64_t>(builder, "draw", body, result, 1, scalar_operands(builder));
+      fmt::format("Random<{}, {}, {}>", ir::name_of(result.dtype),
+                  builder.node().is(ir::ops::normal), is_placed ? "Placed" : "InOrder");
+  if (!is_placed) {
+    return add_generator<int64_t>(builder, "draw", body, result, 1, scalar_operands(builder));
+  }
+  const std::array arrays{dense(builder, builder.operand(0)), dense(builder, builder.operand(1))};
+  add_generator<int64_t>(builder, "draw", body, result, 1, [=](const Launch& launch, int index) {
+    return Scalar(reinterpret_cast<intptr_t>(launch.address(arrays.at(index))));
+  });
 }
 
 }  // namespace tarry::backend::cuda

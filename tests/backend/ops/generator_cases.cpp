@@ -18,7 +18,10 @@ void iota(Call& call) {
 // The two fractions behind random element i.
 std::pair<Number, Number> fractions(const Call& call, int64_t i) {
   const auto seed = static_cast<int64_t>(call.operands[0].data[0]);
-  const uint64_t counter = static_cast<int64_t>(call.operands[1].data[0]) + i;
+  const Numbers& first = call.operands[0].data;
+  const Numbers& second = call.operands[1].data;
+  const uint64_t counter =
+      static_cast<int64_t>(first.size() == 2 ? first[1] + second[i] : second[0] + i);
   const auto words = cpu::philox({uint32_t(counter), uint32_t(counter >> 32), 0, 0}, seed);
   const Number steps = call.results[0].dtype == kFloat64 ? 0x1p53L : 0x1p24L;
   const auto fraction = [&](uint32_t high, uint32_t low) {
@@ -53,6 +56,10 @@ void add_generator_cases(std::vector<OpCase>& cases) {
     const std::vector<Argument> stream = {scalar(-0x123456789AB), scalar(0xFFFFFFF0)};
     cases.push_back({&ops::uniform, stream, {}, uniform, shape});
     cases.push_back({&ops::normal, stream, {}, normal, shape, {}, 8});
+    const std::vector<Argument> placed = {indices({2}, 1LL << 33, 1LL << 40),
+                                          indices(shape, 0, 1LL << 34)};
+    cases.push_back({&ops::uniform, placed, {}, uniform, shape});
+    cases.push_back({&ops::normal, placed, {}, normal, shape, {}, 8});
   }
   // Beyond the integers that f64 can tell apart.
   cases.push_back(

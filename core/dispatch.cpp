@@ -1,7 +1,10 @@
 #include "core/dispatch.h"
 
 #include "core/autograd/gradient.h"
+#include "core/distributed/fsdp/outside.h"
 #include "core/record/record.h"
+#include "core/sharding/apply.h"
+#include "core/sharding/factories.h"
 #include "core/tensor/layout.h"
 
 namespace tarry::core {
@@ -19,6 +22,27 @@ Arguments arguments_for(Operands operands) {
     }
   }
   return arguments;
+}
+
+// Calls `again` with the operands that unshard_where_needed() gives.
+template <typename Again>
+auto with_unsharded(Operands operands, const Again& again) {
+  std::vector<Tensor> tensors(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].is_tensor()) tensors[i] = operands[i].tensor();
+  }
+  unshard_where_needed(tensors);
+  std::vector<Operand> plain = operands.vec();
+  for (size_t i = 0; i < plain.size(); ++i) {
+    if (tensors[i].defined()) plain[i] = tensors[i];
+  }
+  return again(plain);
+}
+
+Array record_anywhere(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
+                      ArrayRef<ir::Type> declared) {
+  return any_distributed(arguments) ? record_sharded(op, arguments, attrs, declared)
+                                    : record(op, arguments, attrs, declared);
 }
 
 // The order of the first operand that does not broadcast, or failing that of the first.
@@ -44,7 +68,7 @@ Array record_in_order(const ir::OpDef& op, Arguments arguments, ArrayRef<ir::Typ
     arguments[i] = arrays[i];
     for (ir::Type& type : types) type.shape = arrays[i].sizes;
   }
-  return permuted(record(op, arguments, {}, types), inverse(order));
+  return permuted(record_anywhere(op, arguments, {}, types), inverse(order));
 }
 
 }  // namespace
@@ -52,9 +76,13 @@ Array record_in_order(const ir::OpDef& op, Arguments arguments, ArrayRef<ir::Typ
 Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs,
                 ArrayRef<ir::Type> declared) {
   const Arguments arguments = arguments_for(operands);
+  if (any_must_unshard(arguments)) [[unlikely]] {
+    return with_unsharded(operands,
+                          [&](Operands plain) { return dispatch(op, plain, attrs, declared); });
+  }
   const bool is_pointwise = op.kind == ir::OpKind::kPointwise;
   const DimVector order = is_pointwise ? common_memory_order(arguments) : DimVector();
-  Tensor result = make_tensor(order.empty() ? record(op, arguments, attrs, declared)
+  Tensor result = make_tensor(order.empty() ? record_anywhere(op, arguments, attrs, declared)
                                             : record_in_order(op, arguments, declared, order));
   if (any_tracked(operands)) track(gradient_of(op), operands, attrs, result);
   return result;
@@ -62,11 +90,21 @@ Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs,
 
 Tensor generate(const ir::OpDef& op, Operands numbers, IntArrayRef sizes, TensorOptions options) {
   const ir::Type type{options.dtype(), DimVector(sizes)};
-  return make_tensor(record(op, arguments_for(numbers), {}, type, options.device().type()));
+  const DeviceType device = options.device().type();
+  if (const PlacedLike* scope = PlacedLike::current()) {
+    return make_tensor(scope->generate(op, arguments_for(numbers), type, device));
+  }
+  return make_tensor(record(op, arguments_for(numbers), {}, type, device));
 }
 
 std::vector<Tensor> dispatch_many(const ir::OpDef& op, Operands operands, IntArrayRef attrs) {
-  std::vector<Array> arrays = record_many(op, arguments_for(operands), attrs);
+  const Arguments arguments = arguments_for(operands);
+  if (any_must_unshard(arguments)) [[unlikely]] {
+    return with_unsharded(operands,
+                          [&](Operands plain) { return dispatch_many(op, plain, attrs); });
+  }
+  std::vector<Array> arrays = any_distributed(arguments) ? record_many_sharded(op, arguments, attrs)
+                                                         : record_many(op, arguments, attrs);
   std::vector<Tensor> results;
   results.reserve(arrays.size());
   for (Array& array : arrays) results.push_back(make_tensor(std::move(array)));

@@ -1,4 +1,4 @@
-// The one point that every primitive passes: autograd, then record.
+// The one point that every primitive passes: autograd, then sharding, then record.
 //
 //   Tensor y = dispatch(ir::ops::cumsum, {x}, {dim});
 #pragma once

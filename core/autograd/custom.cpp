@@ -3,6 +3,7 @@
 #include <tarry/factories.h>
 
 #include "core/autograd/history.h"
+#include "core/autograd/placement.h"
 
 namespace tarry::core {
 namespace {
@@ -13,7 +14,8 @@ class CustomNode final : public Node {
       : Node(std::move(inputs), outputs.size()), backward_(std::move(backward)) {
     outputs_.reserve(outputs.size());
     for (const Tensor& output : outputs) {
-      outputs_.push_back({DimVector(output.sizes()), output.options()});
+      outputs_.push_back(
+          {DimVector(output.sizes()), output.options(), !is_distributed(array_of(output))});
     }
   }
 
@@ -21,6 +23,7 @@ class CustomNode final : public Node {
     std::vector<Tensor> gradients = step.gradients.vec();
     for (size_t i = 0; i < gradients.size(); ++i) {
       if (!gradients[i].defined()) gradients[i] = zeros(outputs_[i].sizes, outputs_[i].options);
+      if (outputs_[i].is_plain) gradients[i] = placed_gradient(gradients[i], nullptr);
     }
     std::vector<Tensor> results = backward_(gradients);
     for (size_t i = 0; i < step.results.size(); ++i) step.results[i] = std::move(results.at(i));
@@ -30,6 +33,7 @@ class CustomNode final : public Node {
   struct Output {
     DimVector sizes;
     TensorOptions options;
+    bool is_plain;
   };
 
   std::vector<Output> outputs_;

@@ -10,8 +10,10 @@
 
 namespace tarry::core {
 
-// Takes a gradient for each output, with zeros for those that the loss does not use. Returns one
-// for each input, of that input's sizes, dtype and device, or undefined for zero.
+class Node;
+
+// Takes a gradient for each output, plain if that is, with zeros for those that the loss does not
+// use. Returns one for each input, of that input's sizes, dtype and device, or undefined for zero.
 using BackwardFunction = std::function<std::vector<Tensor>(TensorList gradients)>;
 
 // Whether gradients are on and some input requires one.
@@ -25,6 +27,11 @@ void attach_backward(TensorList inputs, TensorList outputs, BackwardFunction bac
 // every gradient, under the call that began the pass. A pass that throws runs none, and nor does
 // autograd::grad(), which accumulates nothing.
 void queue_callback(std::function<void()> callback);
+
+// Takes what the pass under way has so far for one output of a node that it has yet to visit.
+Tensor take_gradient(const Node& node, uint32_t output);
+// Whether that pass applies it.
+bool is_needed(const Node& node);
 
 // Differs for each backward pass of the process; 0 outside any. With it a hook can tell whether it
 // is the first of its pass, even after a pass that threw.

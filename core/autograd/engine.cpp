@@ -11,6 +11,7 @@
 
 #include "core/autograd/custom.h"
 #include "core/autograd/history.h"
+#include "core/autograd/placement.h"
 #include "core/record/record.h"
 #include "ir/fail.h"
 
@@ -84,6 +85,17 @@ class Pass {
     const auto found = index_.find(targets_[target].node.get());
     if (found == index_.end()) return {};
     return gradients_[tasks_[found->second].first_gradient + targets_[target].output];
+  }
+
+  Tensor take(const Node& node, uint32_t output) {
+    const auto found = index_.find(&node);
+    if (found == index_.end()) return {};
+    return std::exchange(gradients_[tasks_[found->second].first_gradient + output], {});
+  }
+
+  bool runs(const Node& node) const {
+    const auto found = index_.find(&node);
+    return found != index_.end() && tasks_[found->second].runs;
   }
 
   void queue(std::function<void()> callback) { callbacks_.push_back(std::move(callback)); }
@@ -170,6 +182,8 @@ class Pass {
     for (const Node::Hook& hook : std::vector(node.hooks)) {
       Tensor& gradient = gradients[hook.output];
       if (!gradient.defined()) continue;
+      const auto* leaf = dynamic_cast<const Leaf*>(&node);  // It may have been placed anew.
+      gradient = placed_gradient(gradient, leaf != nullptr ? leaf->sharding : hook.sharding);
       Tensor replacement;
       {
         const CallOverride users_code({});
@@ -199,8 +213,10 @@ class Pass {
     if (task.is_wanted()) retain(node, gradients);
     if (task.runs) {
       const auto is_defined = [](const Tensor& gradient) { return gradient.defined(); };
-      if (std::any_of(gradients.begin(), gradients.end(), is_defined)) apply(task, gradients);
+      if (node.is_attentive() || std::ranges::any_of(gradients, is_defined)) apply(task, gradients);
       if (!retain_graph_) node.release();
+    } else if (node.is_attentive()) {
+      node.on_skip();
     }
     if (task.is_target) return;
     for (Tensor& gradient : gradients) gradient.reset();
@@ -217,7 +233,9 @@ class Pass {
     for (size_t i = 0; i < links.size(); ++i) {
       if (!wanted[i] || !results_[i].defined()) continue;
       if (checks_for_nan_) check_for_nan(node, i, results_[i]);
-      deliver(tasks_[links[i]], node.inputs()[i].output, std::move(results_[i]));
+      const Edge& input = node.inputs()[i];
+      deliver(tasks_[links[i]], input.output, std::move(results_[i]));
+      if (input.node->is_attentive()) input.node->on_gradient(node);
     }
     results_.clear();
   }
@@ -246,6 +264,12 @@ void queue_callback(std::function<void()> callback) {
   if (current_pass == nullptr) fail("queue_callback", "no backward pass is under way");
   current_pass->queue(std::move(callback));
 }
+
+Tensor take_gradient(const Node& node, uint32_t output) {
+  return current_pass != nullptr ? current_pass->take(node, output) : Tensor();
+}
+
+bool is_needed(const Node& node) { return current_pass != nullptr && current_pass->runs(node); }
 
 uint64_t current_backward_pass() { return current_pass != nullptr ? current_pass->id() : 0; }
 
@@ -277,7 +301,11 @@ autograd::variable_list autograd::grad(const variable_list& outputs, const varia
   pass.run(outputs, grad_outputs);
   variable_list gradients;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!gradients.emplace_back(pass.gradient_of(i)).defined() && !allow_unused) {
+    Tensor& gradient = gradients.emplace_back(pass.gradient_of(i));
+    if (gradient.defined()) {
+      gradient =
+          core::placed_gradient(gradient, core::gradient_sharding(core::array_of(inputs[i])));
+    } else if (!allow_unused) {
       fail(core::call_name(),
            "the outputs do not depend on input {}; pass allow_unused to permit it", i);
     }

@@ -3,6 +3,7 @@
 #include <tarry/factories.h>
 
 #include "core/autograd/gradient.h"
+#include "core/autograd/placement.h"
 #include "core/ops/compose.h"
 #include "core/type_name.h"
 
@@ -21,11 +22,12 @@ bool contains(TensorList tensors, const Tensor& tensor) {
 struct Form {
   DimVector sizes;
   TensorOptions options;
+  ShardingPtr sharding;
 };
 
 std::optional<Form> form_of(const Tensor& tensor) {
   if (!tensor.defined()) return std::nullopt;
-  return Form{DimVector(tensor.sizes()), tensor.options()};
+  return Form{DimVector(tensor.sizes()), tensor.options(), gradient_sharding(array_of(tensor))};
 }
 
 bool broadcasts_to(IntArrayRef sizes, IntArrayRef target) {
@@ -71,9 +73,11 @@ class FunctionNode final : public Node {
     self_ = step.node;
     wanted_.assign(step.wanted.begin(), step.wanted.end());
     variable_list gradients = step.gradients.vec();
-    for (size_t i = 0; context_.materialize_grads_ && i < gradients.size(); ++i) {
+    for (size_t i = 0; i < gradients.size(); ++i) {
       const std::optional<Form>& form = output_forms_[i];
-      if (!gradients[i].defined() && form) gradients[i] = zeros(form->sizes, form->options);
+      if (!form || (!gradients[i].defined() && !context_.materialize_grads_)) continue;
+      if (!gradients[i].defined()) gradients[i] = zeros(form->sizes, form->options);
+      gradients[i] = placed_gradient(gradients[i], form->sharding);
     }
     {
       const CallOverride users_code({});
@@ -175,7 +179,7 @@ class FunctionNode final : public Node {
   void save(const Tensor& tensor, TensorList outputs) {
     Saved& saved = saved_.emplace_back();
     if (!tensor.defined()) return;
-    saved = {array_of(tensor), array_of(tensor).storage->version, history_of(tensor)};
+    saved = {array_of(tensor), version_of(array_of(tensor)), history_of(tensor)};
     for (uint32_t i = 0; saved.history && i < outputs.size(); ++i) {
       if (!outputs[i].is_same(tensor)) continue;
       saved.history = {nullptr, i};

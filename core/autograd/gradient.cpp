@@ -1,5 +1,6 @@
 #include "core/autograd/gradient.h"
 
+#include "core/sharding/sharding.h"
 #include "ir/fail.h"
 
 namespace tarry::core {
@@ -68,7 +69,7 @@ class FormulaNode final : public Node {
     saved.array.strides = array.strides;
     saved.array.offset = array.offset;
     saved.dtype = array.dtype();
-    saved.version = array.storage->version;
+    saved.version = version_of(array);
   }
 
   const Gradient& gradient_;
@@ -84,11 +85,11 @@ void fail_freed() {
 }
 
 void check_unchanged(const Array& saved, uint64_t version) {
-  if (saved.storage->version == version) return;
+  if (version_of(saved) == version) return;
   fail(call_name(),
        "a tensor that its gradient needs, {}, was changed in place: it is at version {}, but was "
        "saved at {}",
-       ir::to_string(saved.type()), saved.storage->version, version);
+       ir::to_string(saved.type()), version_of(saved), version);
 }
 
 const Partial& Gradient::operator[](size_t operand) const {

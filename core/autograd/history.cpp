@@ -1,6 +1,8 @@
 #include "core/autograd/history.h"
 
 #include "backend/self_overlap.h"
+#include "core/autograd/placement.h"
+#include "core/distributed/fsdp/outside.h"
 #include "core/ops/positions.h"
 #include "core/record/record.h"
 #include "core/tensor/layout.h"
@@ -118,7 +120,7 @@ void write_elements(const TensorImpl& target, const Array& value) {
   } else {
     assign(permuted(target.array, order), permuted(value, order));
   }
-  if (!target.counts_writes) --target.array.storage->version;
+  if (!target.counts_writes) --version_of(target.array);
 }
 
 }  // namespace
@@ -153,8 +155,16 @@ void replace_history(TensorImpl& tensor, Edge history) {
 
 Leaf& leaf_of(const Tensor& tensor) {
   TensorImpl& impl = impl_of(tensor);
-  if (!impl.leaf) impl.leaf = std::make_shared<Leaf>();
+  if (!impl.leaf) {
+    impl.leaf = std::make_shared<Leaf>();
+    impl.leaf->sharding = gradient_sharding(impl.array);
+  }
   return *impl.leaf;
+}
+
+void set_array(TensorImpl& tensor, Array array) {
+  tensor.array = std::move(array);
+  if (tensor.leaf) tensor.leaf->sharding = gradient_sharding(tensor.array);
 }
 
 Tensor view_of(const Tensor& source, Array array, ViewKind kind) {
@@ -177,8 +187,8 @@ void become(const Tensor& target, const Tensor& view) {
     check_tracked_write(impl, base_of(impl) != nullptr ? *impl.base : impl);
     replace_history(impl, history_of(view));
   }
-  impl.array = array_of(view);
-  if (impl.counts_writes) ++impl.array.storage->version;
+  set_array(impl, array_of(view));
+  if (impl.counts_writes) ++version_of(impl.array);
 }
 
 Tensor standalone(Tensor view) {
@@ -194,12 +204,14 @@ Tensor frozen(const Tensor& tensor) {
 
 void overwrite(const Tensor& target, const Tensor& value, Source source) {
   TensorImpl& impl = impl_of(target);
+  if (must_unshard(array_of(value), impl.array)) return overwrite(target, unsharded(value), source);
   TensorImpl& root = base_of(impl) != nullptr ? *impl.base : impl;
   if (!grad_enabled || !(root.history || history_of(value))) {
     return write_elements(impl, array_of(value));
   }
 
   check_tracked_write(impl, root);
+  check_not_own_data(target, value);
   Edge history = history_of(value);  // Before the write, as `value` may view the same base.
   write_elements(impl, array_of(value));
 

@@ -27,6 +27,8 @@ Tensor labelled(Tensor result, Node::Label label);
 
 // The holder of grad().
 Leaf& leaf_of(const Tensor& tensor);
+// Its gradient is from then on placed as `array` is.
+void set_array(TensorImpl& tensor, Array array);
 
 // Makes the new tensor `result` depend on `source` alone, if that is tracked.
 // `backward(gradient, source's sizes)` returns the gradient of `source`.

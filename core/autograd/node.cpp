@@ -4,13 +4,14 @@
 
 #include <atomic>
 
+#include "core/autograd/placement.h"
 #include "core/ops/copy.h"
 
 namespace tarry::core {
 namespace {
 
 // One count for all threads, so that creation order is a topological order of any graph.
-std::atomic<uint64_t> next_sequence = 0;
+std::atomic<uint64_t> nodes_made = 0;
 
 }  // namespace
 
@@ -19,7 +20,13 @@ constinit thread_local bool grad_enabled = true;
 Node::Node(std::vector<Edge> inputs, uint32_t output_count)
     : inputs_(std::move(inputs)),
       output_count_(output_count),
-      sequence_(next_sequence.fetch_add(1, std::memory_order_relaxed)) {}
+      sequence_(nodes_made.fetch_add(1, std::memory_order_relaxed)) {
+  for (const Edge& edge : inputs_) {
+    if (edge && edge.node->is_attentive_) edge.node->on_new_user(edge.output, *this);
+  }
+}
+
+uint64_t Node::next_sequence() { return nodes_made.load(std::memory_order_relaxed); }
 
 // A loop, since a chain of nodes that destroyed each other would overflow the stack.
 Node::~Node() {
@@ -45,7 +52,8 @@ autograd::edge_list Node::next_edges() const {
   return edges;
 }
 
-void Leaf::accumulate(const Tensor& gradient) {
+void Leaf::accumulate(const Tensor& given) {
+  const Tensor gradient = placed_gradient(given, sharding);
   const std::lock_guard lock(mutex_);
   if (!grad.defined()) {
     grad = dense_copy(gradient);

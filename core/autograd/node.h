@@ -23,12 +23,15 @@ struct Step {
   std::span<Tensor> results;
 };
 
+struct Sharding;
+
 class Node : public autograd::Node {
  public:
   struct Hook {
     unsigned id = 0;
     uint32_t output = 0;
     std::shared_ptr<std::function<Tensor(const Tensor&)>> function;
+    std::shared_ptr<const Sharding> sharding;  // In which it sees the gradient, unless on a leaf.
   };
 
   // The grad() of a tensor that retains its gradient.
@@ -56,6 +59,16 @@ class Node : public autograd::Node {
   // Lets go of saved tensors.
   virtual void release() {}
 
+  // That of the next node to be made.
+  static uint64_t next_sequence();
+
+  // An attentive node is applied even if it gets no gradient, and hears of three more things: a new
+  // node that uses it, gradients from one, and its turn in a pass that does not need it.
+  bool is_attentive() const { return is_attentive_; }
+  virtual void on_new_user(uint32_t /*output*/, const Node& /*user*/) {}
+  virtual void on_gradient(const Node& /*user*/) {}
+  virtual void on_skip() {}
+
   ArrayRef<Edge> inputs() const { return inputs_; }
   uint32_t output_count() const { return output_count_; }
   uint64_t sequence() const { return sequence_; }
@@ -69,12 +82,14 @@ class Node : public autograd::Node {
   // LibTorch numbers the overloads of an op.
   std::string name_for_overload(int number) const;
   void set_output_count(uint32_t count) { output_count_ = count; }
+  void become_attentive() { is_attentive_ = true; }
 
  private:
   void hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed);
 
   std::vector<Edge> inputs_;
   uint32_t output_count_;
+  bool is_attentive_ = false;
   uint64_t sequence_;
   Call call_ = current_call;
 };
@@ -87,9 +102,10 @@ class Leaf final : public Node {
 
   std::string name() const override { return "torch::autograd::AccumulateGrad"; }
   void apply(const Step& step) override { accumulate(step.gradients[0]); }
-  void accumulate(const Tensor& gradient);
+  void accumulate(const Tensor& given);
 
   Tensor grad;
+  std::shared_ptr<const Sharding> sharding;  // That of grad(), which is plain if it is null.
 
  private:
   std::mutex mutex_;  // Threads that share a parameter may each run a backward pass.

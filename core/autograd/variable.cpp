@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/autograd/history.h"
+#include "core/autograd/placement.h"
 #include "ir/fail.h"
 
 namespace tarry {
@@ -85,7 +86,7 @@ void Tensor::retain_grad() const {
 bool Tensor::retains_grad() const { return impl_of(*this).retains_grad; }
 
 int64_t Tensor::_version() const {
-  return static_cast<int64_t>(core::array_of(*this).storage->version);
+  return static_cast<int64_t>(core::version_of(core::array_of(*this)));
 }
 
 Tensor& Tensor::detach_() const {
@@ -120,7 +121,7 @@ void Tensor::set_data(const Tensor& data) const {
   if (requires_grad() && !data.is_floating_point()) {
     fail(call_name(), "a tensor that requires grad cannot hold {}", ir::name_of(data.dtype()));
   }
-  impl_of(*this).array = core::array_of(data);
+  core::set_array(impl_of(*this), core::array_of(data));
   impl_->base.reset();
 }
 
@@ -130,7 +131,8 @@ unsigned Tensor::add_hook(std::function<Tensor(const Tensor&)> hook) const {
   const core::Edge& history = history_of(*this);
   if (!history) fail(call_name(), "the tensor does not require grad");
   auto shared = std::make_shared<decltype(hook)>(std::move(hook));
-  history.node->hooks.push_back({next_id++, history.output, std::move(shared)});
+  history.node->hooks.push_back(
+      {next_id++, history.output, std::move(shared), core::gradient_sharding(impl_->array)});
   return history.node->hooks.back().id;
 }
 

@@ -17,6 +17,8 @@ struct Groups {
   // Every member calls it with the same arguments: an id that is free for all of them, and their
   // ranks in the world, in the group's order.
   static distributed::ProcessGroup add(int id, std::vector<int> ranks);
+  // Throws unless they are different ranks of the world.
+  static void check_ranks(const std::vector<int>& ranks);
   // As new_group(), but it keeps the order of `ranks`.
   static distributed::ProcessGroup agree_on(std::vector<int> ranks);
 };

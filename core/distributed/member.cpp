@@ -28,8 +28,8 @@ ir::Reduction reduction_of(ReduceOp op) {
 
 }  // namespace
 
-Member::Member(distributed::ProcessGroup group)
-    : id_(group.id()), rank_(group.rank()), size_(group.size()) {
+Member::Member(distributed::ProcessGroup group, ir::Why why)
+    : id_(group.id()), rank_(group.rank()), size_(group.size()), why_(why) {
   check_job();
   if (rank_ >= 0) return;
   const std::vector<int64_t> ranks(group.ranks().begin(), group.ranks().end());
@@ -58,6 +58,7 @@ Collected Member::issue(const ir::OpDef& op, ArrayRef<Argument> arguments,
                         DeviceType device) const {
   attrs.group = id_;
   attrs.size = size_;
+  attrs.why = why_;
   Issued issued = record_collective(op, arguments, attrs, declared, device);
   return {std::move(issued.results[0]), std::move(issued.ticket)};
 }

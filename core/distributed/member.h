@@ -26,8 +26,9 @@ struct Collected {
 class Member {
  public:
   // Throws unless this rank is one, and if the job has failed.
-  explicit Member(distributed::ProcessGroup group);
+  explicit Member(distributed::ProcessGroup group, ir::Why why = ir::Why::kCall);
 
+  int rank() const { return rank_; }
   int size() const { return size_; }
   // Throws unless `root` is in the group.
   bool is_root(int root) const;
@@ -64,6 +65,7 @@ class Member {
   int id_;
   int rank_;
   int size_;
+  ir::Why why_;
 };
 
 // A dense array, in another shape.

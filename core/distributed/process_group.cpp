@@ -107,7 +107,7 @@ ProcessGroup Groups::add(int id, std::vector<int> ranks) {
   return ProcessGroup(id);
 }
 
-ProcessGroup Groups::agree_on(std::vector<int> ranks) {
+void Groups::check_ranks(const std::vector<int>& ranks) {
   const int world_size = ProcessGroup().size();
   const std::set<int> distinct(ranks.begin(), ranks.end());
   if (ranks.empty() || *distinct.begin() < 0 || *distinct.rbegin() >= world_size ||
@@ -115,7 +115,11 @@ ProcessGroup Groups::agree_on(std::vector<int> ranks) {
     fail(call_name(), "got ranks {}, but needs one or more different ranks from 0 to {}",
          to_string(ranks), world_size - 1);
   }
-  const int id = compare_with_all_ranks(ranks, world_size);
+}
+
+ProcessGroup Groups::agree_on(std::vector<int> ranks) {
+  check_ranks(ranks);
+  const int id = compare_with_all_ranks(ranks, ProcessGroup().size());
   return add(id, std::move(ranks));
 }
 

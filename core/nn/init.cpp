@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/ops/compose.h"
+#include "core/sharding/factories.h"
 
 namespace tarry::nn::init {
 namespace {
@@ -116,6 +117,7 @@ Tensor orthogonal_(const Tensor& tensor, double gain) {
   if (tensor.numel() == 0) return tensor;
   const int64_t rows = tensor.size(0);
   const int64_t columns = tensor.numel() / rows;
+  const core::PlacedLike scope(core::array_of(tensor));
   const Tensor basis = orthonormal_rows(
       randn({std::min(rows, columns), std::max(rows, columns)}, core::beside(tensor, kFloat64)));
   tensor.detach().copy_((rows <= columns ? basis : basis.t()).reshape(tensor.sizes()) * gain);

@@ -2,6 +2,7 @@
 
 #include "core/autograd/history.h"
 #include "core/record/record.h"
+#include "core/sharding/factories.h"
 
 namespace tarry::core {
 
@@ -158,9 +159,10 @@ Tensor make_like(const Tensor& model, TensorOptions options,
   const DimVector order = format == MemoryFormat::Preserve ? memory_order(array_of(model))
                                                            : order_in(format, model.dim());
   options = options.memory_format(std::nullopt);
+  const Array in_order = permuted(array_of(model), order);
+  const PlacedLike scope(in_order);
   if (order.empty()) return factory(model.sizes(), options);
-  const Tensor dense =
-      factory(permuted(array_of(model), order).sizes, options.requires_grad(false));
+  const Tensor dense = factory(in_order.sizes, options.requires_grad(false));
   return finish_new(make_tensor(permuted(array_of(dense), inverse(order))), options);
 }
 

@@ -64,10 +64,13 @@ Tensor core::copy_in(MemoryFormat format, const Tensor& source) {
 }
 
 Tensor& core::store(const Tensor& target, const Tensor& result) {
-  if (result.sizes() != target.sizes() || !can_cast(result.dtype(), target.dtype())) {
+  const Array& own = array_of(target);
+  const Array& value = array_of(result);
+  if (value.sizes != own.sizes || !can_cast(value.dtype(), own.dtype())) {
     fail(call_name(), "the result, {}, cannot be stored in {}", describe(result), describe(target));
   }
-  overwrite(target, result.to(target.dtype()), Source::kComputedFromTarget);
+  if (value.dtype() != own.dtype()) return store(target, result.to(own.dtype()));
+  overwrite(target, result, Source::kComputedFromTarget);
   return const_cast<Tensor&>(target);
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/ops/compose.h"
 #include "core/ops/copy.h"
+#include "core/sharding/factories.h"
 
 namespace tarry {
 
@@ -28,6 +29,7 @@ Tensor for_channels(const Tensor& input) {
   check_dims_at_least(input, 2);
   DimVector sizes(input.dim(), 1);
   std::copy_n(input.sizes().begin(), 2, sizes.begin());
+  const PlacedLike scope(array_of(input));
   return rand(sizes, beside(input, kFloat32));
 }
 

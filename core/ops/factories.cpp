@@ -6,6 +6,7 @@
 
 #include "core/ops/compose.h"
 #include "core/record/record.h"
+#include "core/sharding/factories.h"
 #include "core/tensor/default_device.h"
 
 namespace tarry {
@@ -52,6 +53,11 @@ void check_blob(IntArrayRef sizes, const TensorOptions& options) {
          options.device().str());
   }
   check_new(sizes, options);
+}
+
+// A tensor that the user asks for keeps its placements, as any other does.
+PlacedLike::Firmness firmness_of_new() {
+  return call_name().starts_with("new_") ? PlacedLike::kFirmly : PlacedLike::kUntilWritten;
 }
 
 }  // namespace
@@ -152,11 +158,13 @@ Tensor ones_like(const Tensor& self, TensorOptions options, std::optional<Memory
 
 Tensor Tensor::new_empty(IntArrayRef size, TensorOptions options) const {
   TARRY_CALL("new_empty");
+  const PlacedLike scope(array_of(*this), firmness_of_new());
   return empty(size, completed_from(*this, options));
 }
 
 Tensor Tensor::new_full(IntArrayRef size, const Scalar& value, TensorOptions options) const {
   TARRY_CALL("new_full");
+  const PlacedLike scope(array_of(*this), firmness_of_new());
   return full(size, value, completed_from(*this, options));
 }
 

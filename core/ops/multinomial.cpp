@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/ops/compose.h"
+#include "core/sharding/factories.h"
 
 namespace tarry {
 
@@ -25,6 +26,7 @@ Tensor draw_with_replacement(const Tensor& rows, int64_t count,
   const int64_t last = rows.size(1) - 1;
   const Tensor running = rows.cumsum(1);
   const Tensor totals = running / running.narrow(1, last, 1);  // They end at exactly one.
+  const PlacedLike scope(array_of(rows));
   const Tensor points = rand({rows.size(0), count}, generator, beside(rows, kFloat64));
   Tensor index = zeros_like(points, kInt64);
   for (auto bit = static_cast<int64_t>(std::bit_floor<uint64_t>(last)); bit > 0; bit /= 2) {

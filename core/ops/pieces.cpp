@@ -1,9 +1,11 @@
 // Cutting a tensor into pieces and joining pieces, each of which is the other's gradient.
+#include <tarry/distributed/tensor.h>
 #include <tarry/shape.h>
 
 #include <utility>
 
 #include "core/autograd/custom.h"
+#include "core/distributed/fsdp/outside.h"
 #include "core/ops/compose.h"
 #include "core/ops/copy.h"
 #include "core/record/record.h"
@@ -21,7 +23,8 @@ void check_not_empty(TensorList tensors) {
 // LibTorch lets a vector of no elements join tensors of any shape.
 bool is_placeholder(const Tensor& tensor) { return tensor.sizes().equals({0}); }
 
-Tensor join(const std::vector<Tensor>& pieces, int64_t dim) {
+Tensor join(std::vector<Tensor> pieces, int64_t dim) {
+  unshard_where_needed(pieces);
   DimVector sizes(pieces[0].sizes());
   std::vector<int64_t> lengths;
   int64_t total = 0;
@@ -35,7 +38,9 @@ Tensor join(const std::vector<Tensor>& pieces, int64_t dim) {
   }
   sizes[dim] = total;
 
-  Tensor whole = pieces[0].new_empty(sizes);
+  const auto spread = std::ranges::find_if(pieces, distributed::is_distributed);
+  Tensor whole =
+      (spread != pieces.end() ? *spread : pieces[0]).new_empty(sizes, pieces[0].options());
   int64_t start = 0;
   for (size_t i = 0; i < pieces.size(); start += lengths[i++]) {
     assign(narrowed(array_of(whole), dim, start, lengths[i]), array_of(pieces[i]));
@@ -150,7 +155,7 @@ Tensor cat(TensorList tensors, int64_t dim) {
   for (const Tensor& tensor : tensors) {
     pieces.push_back((is_placeholder(tensor) ? tensor.view(nothing) : tensor).to(dtype));
   }
-  return join(pieces, dim);
+  return join(std::move(pieces), dim);
 }
 
 Tensor stack(TensorList tensors, int64_t dim) {

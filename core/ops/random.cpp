@@ -7,6 +7,7 @@
 
 #include "core/autograd/history.h"
 #include "core/ops/compose.h"
+#include "core/sharding/factories.h"
 #include "core/tensor/default_device.h"
 #include "core/tensor/generator.h"
 
@@ -27,6 +28,7 @@ Tensor draw(const ir::OpDef& distribution, IntArrayRef size, const OptionalGener
 // Numbers for the elements of a real tensor, to be rounded to its dtype once they are transformed.
 Tensor wide_draw(const ir::OpDef& distribution, const Tensor& target,
                  const OptionalGenerator& generator) {
+  const PlacedLike scope(array_of(target));
   return draw(distribution, target.sizes(), generator, beside(target, ir::wide(target.dtype())));
 }
 
@@ -75,8 +77,10 @@ Tensor with_zero_gradient(const Tensor& parameter, const Tensor& sample) {
   return where(filled({}, false, beside(sample, kBool)), parameter.to(sample.dtype()), sample);
 }
 
-Tensor successes(const Tensor& p, IntArrayRef size, const OptionalGenerator& generator) {
-  return rand(size, generator, beside(p, ir::wide(p.dtype()))) < p.expand(size);
+Tensor successes(const Tensor& p, const Tensor& target, const OptionalGenerator& generator) {
+  const PlacedLike scope(array_of(is_distributed(array_of(p)) ? p : target));
+  const IntArrayRef sizes = target.sizes();
+  return rand(sizes, generator, beside(p, ir::wide(p.dtype()))) < p.expand(sizes);
 }
 
 }  // namespace
@@ -206,13 +210,17 @@ Tensor normal(double mean, const Tensor& std, const OptionalGenerator& generator
 Tensor normal(const Tensor& mean, const Tensor& std, const OptionalGenerator& generator) {
   TARRY_CALL("normal");
   const Tensor centres = mean.detach().expand(broadcast_sizes(mean.sizes(), std.sizes()));
-  const Tensor sample = wide_draw(ir::ops::normal, centres, generator) * std.detach() + centres;
+  const Tensor model = is_distributed(array_of(std)) ? std.expand_as(centres) : centres;
+  const PlacedLike scope(array_of(model));
+  const Tensor numbers =
+      draw(ir::ops::normal, centres.sizes(), generator, beside(mean, ir::wide(mean.dtype())));
+  const Tensor sample = numbers * std.detach() + centres;
   return with_zero_gradient(mean, with_zero_gradient(std, sample.to(mean.dtype()))).contiguous();
 }
 
 Tensor bernoulli(const Tensor& self, const OptionalGenerator& generator) {
   TARRY_CALL("bernoulli");
-  const Tensor sample = successes(self, self.sizes(), generator).to(self.dtype());
+  const Tensor sample = successes(self, self, generator).to(self.dtype());
   return with_zero_gradient(self, sample).contiguous();
 }
 
@@ -225,12 +233,13 @@ Tensor bernoulli(const Tensor& self, double p, const OptionalGenerator& generato
 Tensor& Tensor::bernoulli_(double p, const OptionalGenerator& generator) const {
   TARRY_CALL("bernoulli_");
   if (!(p >= 0 && p <= 1)) fail(call_name(), "p must be in [0, 1], but is {}", p);
+  const PlacedLike scope(array_of(*this));
   return copy_(rand(sizes(), generator, device()) < p);
 }
 
 Tensor& Tensor::bernoulli_(const Tensor& p, const OptionalGenerator& generator) const {
   TARRY_CALL("bernoulli_");
-  return copy_(successes(p, sizes(), generator));
+  return copy_(successes(p, *this, generator));
 }
 
 Tensor& Tensor::uniform_(double from, double to, const OptionalGenerator& generator) const {
@@ -238,6 +247,7 @@ Tensor& Tensor::uniform_(double from, double to, const OptionalGenerator& genera
   if (!(from <= to) || !std::isfinite(to - from)) {
     fail(call_name(), "[{}, {}) is not a finite range", from, to);
   }
+  const PlacedLike scope(array_of(*this));
   return copy_(widened(rand(sizes(), generator, options())) * (to - from) + from);
 }
 
@@ -257,6 +267,7 @@ Tensor& Tensor::exponential_(double rate, const OptionalGenerator& generator) co
   TARRY_CALL("exponential_");
   check_positive("the rate", rate);
   check_real(dtype());
+  const PlacedLike scope(array_of(*this));
   // In f32 one draw in 2^24 would be zero, and programs take the logarithm of these.
   return copy_((-rand(sizes(), generator, beside(*this, kFloat64))).log1p() / -rate);
 }
@@ -287,6 +298,7 @@ Tensor& Tensor::random_(int64_t to, const OptionalGenerator& generator) const {
 Tensor& Tensor::random_(int64_t from, std::optional<int64_t> to,
                         const OptionalGenerator& generator) const {
   TARRY_CALL("random_");
+  const PlacedLike scope(array_of(*this));
   if (to) return copy_(randint(from, *to, sizes(), generator, options()));
   const int64_t last = last_whole_number(dtype());
   if (from > last) fail(call_name(), "from, {}, must be at most {}", from, last);

@@ -8,6 +8,7 @@
 #include <tarry/optim/optimizer.h>
 #include <tarry/pointwise.h>
 
+#include "core/autograd/placement.h"
 #include "core/ops/compose.h"
 
 namespace tarry::optim {
@@ -18,12 +19,13 @@ Tensor evaluate(const Optimizer::LossClosure& closure);
 // Throws for a negative `value`, and for NaN.
 void check_not_negative(const char* option, double value);
 
-// State that was made before its parameter took another device or a wider dtype goes after it. It
-// is never narrowed: a second moment could underflow to zero.
+// State that was made before its parameter took another device, placement or a wider dtype goes
+// after it. It is never narrowed: a second moment could underflow to zero.
 inline const Tensor& follow(const Tensor& parameter, Tensor& state) {
   if (state.device() != parameter.device() || state.dtype() != parameter.dtype()) {
     state = state.to(parameter.device(), promote_types(state.dtype(), parameter.dtype()));
   }
+  core::place_like(parameter, state);
   return state;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include <tarry/device.h>
@@ -11,6 +12,7 @@
 namespace tarry::core {
 
 struct Cell;
+struct Distributed;
 
 // Memory whose address the user holds.
 struct HostMemory {
@@ -24,11 +26,17 @@ struct Storage {
   DeviceType device = kCPU;  // A process has one GPU, so no index is needed.
   int64_t numel = 0;
   uint64_t version = 0;  // Counts writes, so that autograd can tell when a saved tensor changed.
+  bool is_stray_copy = false;  // It passes for a view, so a write to it would be lost.
 
   // The rest belongs to the recorder.
   std::shared_ptr<Cell> cell = {};           // The current value, unless the storage has escaped.
   std::unique_ptr<HostMemory> escaped = {};  // Only on the CPU.
   std::atomic<int> receives = 0;             // Those that are due to write it: see batch.h.
+  // For a value that is only lent: called before each use, to see that it is there. See lend().
+  std::unique_ptr<std::function<void()>> on_use = {};
+
+  // In place of all the above, and part of the same allocation. See core/sharding/sharding.h.
+  Distributed* distributed = nullptr;
 };
 
 // Sizes, strides and offset are in elements, and stay within the storage. No stride is negative.
@@ -45,6 +53,7 @@ struct Array {
   bool is_contiguous() const { return ir::is_dense(sizes, strides); }
   // Whether it is all of its storage, in order.
   bool is_whole() const { return numel() == storage->numel && is_contiguous(); }
+  bool operator==(const Array&) const = default;
 };
 
 }  // namespace tarry::core

@@ -189,10 +189,12 @@ class Mailroom {
 }  // namespace
 
 std::shared_ptr<Batch> add_send(int group, int size, const Array& source, int peer) {
+  check_plain(source);
   return Mailroom::get().send(group, size, source, peer);
 }
 
 std::shared_ptr<Batch> add_receive(int group, int size, const Array& target, int peer) {
+  check_plain(target);
   check_writable(target);
   return Mailroom::get().receive(group, size, target, peer);
 }

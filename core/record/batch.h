@@ -32,9 +32,5 @@ Ticket& ticket_of(Batch& batch);
 void deliver(const Batch& batch);
 
 void record_receives_into(const Array& array);
-// Comes before any use of an array, and without the engine's lock.
-inline void catch_up_with_receives(const Array& array) {
-  if (array.storage->receives > 0) record_receives_into(array);
-}
 
 }  // namespace tarry::core

@@ -170,6 +170,8 @@ Stats Engine::stats() {
   stats.early_launches = counters.early_launches;
   stats.waits = counters.waits;
   stats.rounds = counters.rounds;
+  stats.bytes_sent = counters.bytes_sent;
+  stats.bytes_received = counters.bytes_received;
   stats.peak_bytes = runtime_.peak_bytes();
   return stats;
 }

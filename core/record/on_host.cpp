@@ -18,10 +18,10 @@ std::vector<Source> locate(ArrayRef<const Array*> pieces) {
   const Engine::Lock lock = Engine::get().lock();
   for (const Array* piece : pieces) {
     const Storage& storage = *piece->storage;
-    if (storage.device != kCPU || storage.receives > 0) return {};
+    if (storage.device != kCPU || storage.receives > 0 || storage.on_use) return {};
     if (storage.escaped) {
       sources.push_back({host_address(*piece)});
-    } else if (storage.cell->was_read) {
+    } else if (storage.cell && storage.cell->was_read) {
       const std::byte* const start = storage.cell->buffer->memory.get();
       sources.push_back({start + piece->offset * elementSize(storage.dtype), storage.cell});
     } else {

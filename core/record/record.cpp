@@ -6,6 +6,8 @@
 #include "core/record/call.h"
 #include "core/record/host_copy.h"
 #include "core/record/recorder.h"
+#include "core/sharding/storage.h"
+#include "core/sharding/view.h"
 #include "ir/fail.h"
 #include "ir/ops/ops.h"
 
@@ -34,6 +36,11 @@ bool assign_on_tape(const Array& target, const Array& source) {
   ++storage.version;
   std::move(recorder).finish();
   return true;
+}
+
+void check_not_lent(const Storage& storage) {
+  if (!storage.on_use) return;
+  fail(call_name(), "cannot change a fully sharded parameter, or take its address, in forward()");
 }
 
 // Another thread may be changing the answer, which is why it takes the lock.
@@ -71,7 +78,7 @@ CellPtr ready_value(const Storage& storage) {
 class Reading {
  public:
   explicit Reading(const Array& array) : array_(array) {
-    catch_up_with_receives(array);
+    prepare_use(array);
     cell_ = ready_value(*array.storage);
   }
 
@@ -123,7 +130,13 @@ std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments
   return results;
 }
 
+void fail_distributed(const Array& array) {
+  fail(call_name(), "takes a plain tensor, but {} is distributed; use to_local() or full_tensor()",
+       ir::to_string(array.type()));
+}
+
 Array snapshot(const Array& source) {
+  if (is_distributed(source)) return snapshot_sharded(source);
   Recorder recorder({source});
   Array result = whole_array(recorder.dense_value(source), source.sizes, source.device());
   std::move(recorder).finish();
@@ -131,6 +144,12 @@ Array snapshot(const Array& source) {
 }
 
 void check_writable(const Array& target) {
+  check_not_lent(*target.storage);
+  if (target.storage->is_stray_copy) {
+    fail(call_name(),
+         "to_local() had to gather this view, so a write would not reach its tensor; write to the "
+         "view itself, or to a clone()");
+  }
   for (size_t dim = 0; dim < target.sizes.size(); ++dim) {
     if (target.strides[dim] == 0 && target.sizes[dim] > 1 && target.numel() > 0) {
       fail(call_name(),
@@ -159,13 +178,17 @@ Device full_name(DeviceType device) {
 }
 
 void assign(const Array& target, const Array& source) {
+  if (are_placed_alike(target, source)) {  // As after most ops in place.
+    return assign(target.storage->distributed->local, source.storage->distributed->local);
+  }
   if (target.dtype() != source.dtype() || target.sizes != source.sizes) {
     fail(call_name(), "cannot write {} to {}", ir::to_string(source.type()),
          ir::to_string(target.type()));
   }
   check_same_device(target, source);
   check_writable(target);
-  catch_up_with_receives(target);
+  if (is_distributed(target) || is_distributed(source)) return assign_sharded(target, source);
+  prepare_use(target);
   if (!assign_on_tape(target, source)) assign_to_host(target, source);
 }
 
@@ -179,6 +202,7 @@ Array upload(const ir::Type& type, const void* data, DeviceType device) {
 }
 
 Array transfer(const Array& source, DeviceType device) {
+  if (is_distributed(source)) return transfer_sharded(source, device);
   const ir::Type type = source.type();
   if (source.device() == kCPU && source.is_contiguous()) {
     return upload(type, Reading(source).first(), device);
@@ -192,6 +216,7 @@ Array transfer(const Array& source, DeviceType device) {
 }
 
 void download(const Array& source, void* destination) {
+  if (is_distributed(source)) return download(gathered(source, ir::Why::kRead), destination);
   const Reading reading(source);
   auto* const target = static_cast<std::byte*>(destination);
   if (source.device() == kCUDA) return download_from_gpu(source, reading.first(), target);
@@ -212,9 +237,11 @@ std::byte* escape(const Array& array) {
     fail(call_name(), "cannot give out the address of a tensor on {}; call cpu() first",
          full_name(array.device()).str());
   }
+  check_plain(array);
   Storage& storage = *array.storage;
+  check_not_lent(storage);
   const Array whole{array.storage, {storage.numel}, {1}};
-  catch_up_with_receives(whole);
+  prepare_use(whole);
 
   // The user gets a copy, since clones and plans still to run may share the value itself. The copy
   // is stale if another thread writes to the storage meanwhile, or takes its address first.
@@ -231,6 +258,23 @@ std::byte* escape(const Array& array) {
   }
   return host_address(array);
 }
+
+Array borrower(const ir::Type& type, DeviceType device, std::function<void()> on_use) {
+  Array array{std::make_shared<Storage>(), type.shape, ir::dense_strides(type.shape)};
+  array.storage->dtype = type.dtype;
+  array.storage->device = device;
+  array.storage->numel = type.numel();
+  array.storage->on_use = std::make_unique<std::function<void()>>(std::move(on_use));
+  return array;
+}
+
+void lend(Storage& borrower, const Array* value) {
+  const std::shared_ptr<Storage> lender = value != nullptr ? snapshot(*value).storage : nullptr;
+  const Engine::Lock lock = Engine::get().lock();
+  borrower.cell = lender ? lender->cell : nullptr;
+}
+
+void await_value(const Array& array) { const Reading reading(array); }
 
 void begin_backward(DeviceType device) {
   Engine& engine = Engine::get();

@@ -29,6 +29,19 @@ Array record(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attr
 std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments,
                                IntArrayRef attrs = {}, ArrayRef<ir::Type> declared = {});
 
+// The first part of recording: it throws as record() would, and otherwise replaces `types`.
+void infer_types(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
+                 ArrayRef<ir::Type> declared, std::vector<ir::Type>& types);
+// Throws unless the arrays are on one device.
+DeviceType common_device(ArrayRef<Argument> arguments, DeviceType fallback = kCPU);
+
+[[noreturn]] void fail_distributed(const Array& array);
+inline void check_plain(const Array& array) {
+  if (array.storage->distributed != nullptr) fail_distributed(array);
+}
+
+// snapshot(), assign(), transfer() and download() take distributed arrays too.
+
 // A new, dense storage with the viewed elements. Free if `source` is whole: they share one value.
 Array snapshot(const Array& source);
 
@@ -59,6 +72,15 @@ std::shared_ptr<Storage> wrap(ScalarType dtype, int64_t numel, HostMemory memory
 // The address of the first viewed element, valid for the storage's life, as data_ptr needs.
 // Throws unless it is on the CPU.
 std::byte* escape(const Array& array);
+
+// A new storage with no value. Before each use it calls `on_use`, which must lend it one if it has
+// none. It cannot be written.
+Array borrower(const ir::Type& type, DeviceType device, std::function<void()> on_use);
+// With null, it takes the value back.
+void lend(Storage& borrower, const Array* value);
+
+// Flushes and blocks as download() does, but copies nothing.
+void await_value(const Array& array);
 
 // backward() calls this first. It flushes if the tape already holds a backward pass, and records
 // the fence that no bucket spans.

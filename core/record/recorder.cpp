@@ -7,28 +7,47 @@
 namespace tarry::core {
 namespace {
 
-DeviceType common_device(ArrayRef<Argument> arguments, DeviceType fallback) {
-  const Array* first = nullptr;
+Engine& engine_for(ArrayRef<Argument> arguments) {
   for (const Argument& argument : arguments) {
-    if (argument.array == nullptr) continue;
-    if (first == nullptr) first = argument.array;
-    check_same_device(*first, *argument.array);
-  }
-  return first != nullptr ? first->device() : fallback;
-}
-
-Engine& engine_after_receives(ArrayRef<Argument> arguments) {
-  for (const Argument& argument : arguments) {
-    if (argument.array != nullptr) catch_up_with_receives(*argument.array);
+    if (argument.array != nullptr) prepare_use(*argument.array);
   }
   return Engine::get();
 }
 
 }  // namespace
 
+void prepare_use(const Array& array) {
+  const Storage& storage = *array.storage;
+  check_plain(array);
+  if (storage.on_use) (*storage.on_use)();
+  if (storage.receives > 0) record_receives_into(array);
+}
+
+DeviceType common_device(ArrayRef<Argument> arguments, DeviceType fallback) {
+  const Array* first = nullptr;
+  for (const Argument& argument : arguments) {
+    if (argument.array == nullptr) continue;
+    if (first == nullptr) first = argument.array;
+    if (argument.array->device() != first->device()) check_same_device(*first, *argument.array);
+  }
+  return first != nullptr ? first->device() : fallback;
+}
+
+void infer_types(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
+                 ArrayRef<ir::Type> declared, std::vector<ir::Type>& types) {
+  SmallVector<ir::OperandType, 8> operand_types;
+  for (const Argument& argument : arguments) {
+    const Array* array = argument.array;
+    operand_types.push_back(array == nullptr
+                                ? ir::OperandType{.is_scalar = true}
+                                : ir::OperandType{false, array->dtype(), array->sizes});
+  }
+  ir::infer({op, operand_types, attrs, declared}, types);
+}
+
 Recorder::Recorder(ArrayRef<Argument> arguments, DeviceType fallback)
     : device_(common_device(arguments, fallback)),
-      engine_(engine_after_receives(arguments)),
+      engine_(engine_for(arguments)),
       lock_(engine_.lock()),
       tape_(engine_.tape(device_)) {
   for (const Argument& argument : arguments) {
@@ -40,15 +59,7 @@ Recorder::Recorder(ArrayRef<Argument> arguments, DeviceType fallback)
 
 ir::Node& Recorder::append(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
                            ArrayRef<ir::Type> declared, std::vector<ir::Type>& types) {
-  SmallVector<ir::OperandType, 8> operand_types;
-  for (const Argument& argument : arguments) {
-    const Array* array = argument.array;
-    operand_types.push_back(array == nullptr
-                                ? ir::OperandType{.is_scalar = true}
-                                : ir::OperandType{false, array->dtype(), array->sizes});
-  }
-  ir::infer({op, operand_types, attrs, declared}, types);
-
+  infer_types(op, arguments, attrs, declared, types);
   SmallVector<ir::Operand, 3> operands;
   for (const Argument& argument : arguments) {
     const bool is_overwritten = operands.empty() && op.has(ir::kInPlace) && &op != &ir::ops::update;

@@ -42,6 +42,9 @@ class Recorder {
   Tape& tape_;
 };
 
+// Comes before any use of an array, and without the engine's lock. Throws if it is distributed.
+void prepare_use(const Array& array);
+
 // A new storage that holds `cell`, viewed whole.
 Array whole_array(CellPtr cell, IntArrayRef sizes, DeviceType device);
 

@@ -3,6 +3,7 @@
 #include <ostream>
 #include <utility>
 
+#include "core/autograd/placement.h"
 #include "core/serialize/contents.h"
 #include "core/serialize/io.h"
 
@@ -138,7 +139,10 @@ bool InputArchive::try_read(const std::string& key, Tensor& tensor, bool /*is_bu
   if (!tensor.defined()) {
     tensor = saved;
   } else if (tensor.dtype() == saved.dtype()) {
-    tensor.set_data(saved);
+    Tensor loaded = saved;
+    if (is_distributed(array_of(tensor)) && saved.sizes() == tensor.sizes())
+      place_like(tensor, loaded);
+    tensor.set_data(loaded);
   } else {
     fail(call_name(), "{} holds {}, but the tensor to load it into holds {}", describe(key),
          ir::name_of(saved.dtype()), ir::name_of(tensor.dtype()));

@@ -1,8 +1,7 @@
 // The way between tensors and IValues, and the plain descriptions of core/serialize/formats.
 #pragma once
 
-#include <tarry/ivalue.h>
-#include <tarry/ordered_dict.h>
+#include <tarry/serialize.h>
 
 #include "core/record/array.h"
 #include "core/serialize/formats/torch_file.h"
@@ -20,6 +19,19 @@ struct Archive {
   void set(const std::string& key, Entry entry);
 
   OrderedDict<std::string, Entry> entries;
+};
+
+// Between the public archives and what they hold.
+struct Archives {
+  static const Archive& contents(const serialize::OutputArchive& output) {
+    return *output.archive_;
+  }
+  static serialize::InputArchive opened(std::shared_ptr<const Archive> archive,
+                                        std::string origin) {
+    serialize::InputArchive input;
+    input.open(std::move(archive), std::move(origin));
+    return input;
+  }
 };
 
 // The viewed elements, densely. It is a read.

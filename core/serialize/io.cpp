@@ -55,13 +55,17 @@ fs::path through_links(fs::path path) {
   refuse("its symbolic links form a loop");
 }
 
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
 // A new file beside `destination`, which is removed unless it takes that one's place.
 class Replacement {
  public:
   Replacement(fs::path destination, mode_t mode)
       : destination_(std::move(destination)),
-        folder_(destination_.has_parent_path() ? destination_.parent_path() : "."),
-        path_(folder_ / fmt::format(".tarry-{}-{:08x}.tmp", getpid(), std::random_device()())),
+        path_(folder_of(destination_) /
+              fmt::format(".tarry-{}-{:08x}.tmp", getpid(), std::random_device()())),
         file_(open_file(path_, O_WRONLY | O_CREAT | O_EXCL, mode)) {}
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;
@@ -79,16 +83,12 @@ class Replacement {
 
   void commit() {
     checked([&] { return fsync(file_.get()); });
-    checked([&] { return rename(path_.c_str(), destination_.c_str()); });
+    rename_durably(path_, destination_);
     path_.clear();
-    // This makes the rename last. It has happened, so a folder that will not sync is no error.
-    const FileDescriptor folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (folder) fsync(folder.get());
   }
 
  private:
   fs::path destination_;
-  fs::path folder_;
   fs::path path_;
   FileDescriptor file_;
 };
@@ -133,6 +133,20 @@ std::string in_memory(const Producer& produce) {
   std::string bytes;
   produce(formats::output_to(bytes));
   return bytes;
+}
+
+void sync_folder(const std::string& folder) {
+  const FileDescriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (opened) fsync(opened.get());
+}
+
+void rename_durably(const std::string& from, const std::string& to) {
+  checked([&] { return rename(from.c_str(), to.c_str()); });
+  sync_folder(folder_of(to));
+}
+
+bool is_temporary(std::string_view name) {
+  return name.starts_with(".tarry-") && name.ends_with(".tmp");
 }
 
 void write_atomically(const std::string& filename, const Producer& produce) {

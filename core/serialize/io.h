@@ -18,6 +18,12 @@ using Producer = std::function<void(const formats::Output&)>;
 std::string in_memory(const Producer& produce);
 // Whatever goes wrong, a power cut included, the file is then either as it was or complete.
 void write_atomically(const std::string& filename, const Producer& produce);
+// Whether a file's name is of the kind that it leaves behind if it is killed.
+bool is_temporary(std::string_view name);
+
+// Makes changes to a folder's entries last. They have happened, so a failure is no error.
+void sync_folder(const std::string& folder);
+void rename_durably(const std::string& from, const std::string& to);
 
 // Runs `body`, and puts the call and "cannot VERB OBJECT" before the cause of any failure.
 template <typename Body>

@@ -3,6 +3,8 @@
 #include <tarry/nn/module.h>
 #include <tarry/serialize.h>
 
+#include "core/autograd/placement.h"
+#include "core/distributed/parameters.h"
 #include "core/ops/compose.h"
 #include "core/record/record.h"
 
@@ -29,6 +31,18 @@ void untie_newly_tied(const Snapshot& before) {
   }
 }
 
+// A file knows nothing of placements, nor of ties between the pieces that they make.
+void spread_as_before(const Snapshot& before) {
+  std::map<core::Origin, Tensor> spread;
+  for (const auto& [tensor, elements] : before) {
+    if (!core::is_distributed(core::array_of(elements)) || tensor.sizes() != elements.sizes())
+      continue;
+    const auto [first, is_new] = spread.try_emplace(core::origin_of(elements), tensor.detach());
+    if (is_new) core::place_like(elements, first->second);
+    tensor.set_data(first->second);
+  }
+}
+
 // Loading points a tensor at new elements and leaves the old ones alone, so undoing it is free.
 void all_or_nothing(const nn::Module& module, const std::function<void()>& load) {
   Snapshot before;
@@ -38,6 +52,7 @@ void all_or_nothing(const nn::Module& module, const std::function<void()>& load)
   try {
     load();
     untie_newly_tied(before);
+    spread_as_before(before);
   } catch (...) {
     for (const auto& [tensor, elements] : before) tensor.set_data(elements);
     throw;

@@ -56,6 +56,17 @@ StreamPosition core::reserve_numbers(const OptionalGenerator& generator, DeviceT
   return (device == kCUDA && gpu_has_own_stream ? gpu_stream : default_stream).take(count);
 }
 
+RandomState core::random_state() {
+  return {default_stream.take(0),
+          gpu_has_own_stream ? std::optional(gpu_stream.take(0)) : std::nullopt};
+}
+
+void core::set_random_state(const RandomState& state) {
+  default_stream.move_to(state.cpu);
+  if (state.gpu) gpu_stream.move_to(*state.gpu);
+  gpu_has_own_stream = state.gpu.has_value();
+}
+
 void manual_seed(uint64_t seed) {
   default_stream.move_to({seed, 0});
   gpu_has_own_stream = false;

@@ -109,6 +109,8 @@ bool broadcasts(const Array& array) {
 }
 
 DimVector memory_order(const Array& array) {
+  if (std::ranges::is_sorted(array.strides, std::greater()))
+    return {};  // Most are, and it is quick.
   DimVector places;
   for (size_t dim = 0; dim < array.sizes.size(); ++dim) {
     if (array.sizes[dim] > 1 && array.strides[dim] > 0) places.push_back(dim);

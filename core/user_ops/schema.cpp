@@ -135,4 +135,32 @@ void check_sizes(ArrayRef<std::pair<const ShardingTerm*, IntArrayRef>> tensors) 
   }
 }
 
+Labels labels_of(const ShardingTerm& term, int64_t dims) {
+  constexpr int32_t kFirstOfBatch = 256;  // Beyond the letters.
+  Labels labels;
+  for (int32_t dim = 0; dim < dims - std::ssize(term.labels); ++dim) {
+    labels.push_back(kFirstOfBatch + dim);
+  }
+  for (const unsigned char letter : term.labels) labels.push_back(letter == '_' ? kWhole : letter);
+  return labels;
+}
+
+void keep_unsplittable_whole(Rule& rule) {
+  std::vector<Labels*> terms;
+  for (std::vector<Labels>* side : {&rule.operands, &rule.results}) {
+    for (Labels& labels : *side) terms.push_back(&labels);
+  }
+  for (const Labels* term : terms) {
+    for (const int32_t label : *term) {
+      const auto has_it = [&](const Labels& labels) {
+        return std::ranges::count(labels, label) > 0;
+      };
+      const int64_t results = std::ranges::count_if(rule.results, has_it);
+      const bool is_in_some = results > 0 && results < std::ssize(rule.results);
+      if (!is_in_some && std::ranges::count(*term, label) < 2) continue;
+      for (Labels* each : terms) std::ranges::replace(*each, label, kWhole);
+    }
+  }
+}
+
 }  // namespace tarry::core

@@ -3,6 +3,8 @@
 
 #include <tarry/user_op.h>
 
+#include "core/sharding/rules.h"
+
 namespace tarry::core {
 
 struct Schema {
@@ -39,5 +41,11 @@ ShardingRule parse_sharding(std::string_view text, const Schema& schema);
 
 // Throws unless the terms describe the sizes, with one size for each letter and one batch.
 void check_sizes(ArrayRef<std::pair<const ShardingTerm*, IntArrayRef>> tensors);
+
+// For a tensor of `dims` dimensions that fits the term.
+Labels labels_of(const ShardingTerm& term, int64_t dims);
+// A letter cannot be split if it stands twice in one term, as for a diagonal. Nor if only some
+// results have it: the others need not be sums over it.
+void keep_unsplittable_whole(Rule& rule);
 
 }  // namespace tarry::core

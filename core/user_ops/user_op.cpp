@@ -3,8 +3,11 @@
 #include <tarry/user_op.h>
 
 #include "core/autograd/function.h"
+#include "core/distributed/fsdp/outside.h"
 #include "core/ops/compose.h"
 #include "core/record/record.h"
+#include "core/sharding/apply.h"
+#include "core/sharding/view.h"
 #include "core/user_ops/schema.h"
 
 namespace tarry {
@@ -110,7 +113,38 @@ void check_sharding(const ShardingRule& rule, const Arguments& arguments,
   check_sizes(tensors);
 }
 
+void check_needs_no_rule(const RegisteredOp& op, const Arguments& arguments) {
+  const auto is_spread = [](const Tensor& input) { return is_distributed(array_of(input)); };
+  if (std::ranges::none_of(arguments.inputs, is_spread)) return;
+  std::string inputs;
+  for (const Tensor& input : arguments.inputs) {
+    const ShardingPtr sharding = sharding_of(array_of(input));
+    inputs += fmt::format("{}{} {}", inputs.empty() ? "" : ", ", describe(input),
+                          sharding ? to_string(*sharding) : "plain");
+  }
+  fail(op.schema.name,
+       "has no sharding rule, but got distributed tensors: {}. Give it one with "
+       "OpDefinition::sharding, such as \"...i,io->...o\", or call it on to_local() or "
+       "full_tensor()",
+       inputs);
+}
+
+Rule rule_for(const ShardingRule& terms, const Arguments& arguments, ArrayRef<ir::Type> types) {
+  Rule rule;
+  for (size_t i = 0; i < arguments.inputs.size(); ++i) {
+    rule.operands.push_back(
+        labels_of(terms.arguments[arguments.terms[i]], arguments.inputs[i].dim()));
+  }
+  rule.operands.resize(rule.operands.size() + arguments.numbers.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    rule.results.push_back(labels_of(terms.results[i], std::ssize(types[i].shape)));
+  }
+  keep_unsplittable_whole(rule);
+  return rule;
+}
+
 std::vector<Tensor> record_call(const RegisteredOp& op, const Arguments& arguments) {
+  if (!op.sharding) check_needs_no_rule(op, arguments);
   const bool is_on_gpu = arguments.inputs[0].is_cuda();
   if (!(is_on_gpu ? op.definition.cuda() : op.definition.cpu())) {
     fail(call_name(), "has no kernel for its tensors' device; give it one with OpDefinition::{}",
@@ -123,15 +157,19 @@ std::vector<Tensor> record_call(const RegisteredOp& op, const Arguments& argumen
   operands.reserve(arguments.inputs.size() + arguments.numbers.size());
   for (const Tensor& input : arguments.inputs) operands.emplace_back(array_of(input));
   operands.insert(operands.end(), arguments.numbers.begin(), arguments.numbers.end());
+  std::vector<Array> arrays = any_distributed(operands)
+                                  ? record_by_rule(rule_for(*op.sharding, arguments, types),
+                                                   {op.primitive, operands, {}, types})
+                                  : record_many(op.primitive, operands, {}, types);
   std::vector<Tensor> outputs;
-  for (Array& array : record_many(op.primitive, operands, {}, types)) {
-    outputs.push_back(make_tensor(std::move(array)));
-  }
+  outputs.reserve(arrays.size());
+  for (Array& array : arrays) outputs.push_back(make_tensor(std::move(array)));
   return outputs;
 }
 
 std::vector<Tensor> apply(const RegisteredOp& op, const std::vector<IValue>& values) {
-  const Arguments arguments = sorted(op.schema, values);
+  Arguments arguments = sorted(op.schema, values);
+  unshard_where_needed(arguments.inputs);
   const auto forward = [&](autograd::AutogradContext* context) {
     std::vector<Tensor> outputs = record_call(op, arguments);
     if (!op.definition.gradient()) return outputs;

@@ -1,4 +1,4 @@
-tarry_test(oracle_test ON_GPU LIBRARIES Tarry::torch)
+tarry_test(oracle_test ON_GPU LIBRARIES Tarry::torch tarry_test_support)
 target_compile_definitions(oracle_test PRIVATE RECORDED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/recorded")
 
 set(TARRY_ORACLE_SUITES "*" CACHE STRING "Patterns for the files of tests/oracle/cases to build")

@@ -1,7 +1,5 @@
 #include "tests/oracle/observe.h"
 
-#include "tests/oracle/operands.h"
-
 namespace oracle {
 namespace {
 
@@ -75,7 +73,10 @@ std::string on_one_line(const std::string& text) {
 class Observation {
  public:
   Observation(Observer& observer, const Case& test, Variant variant)
-      : observer_(observer), test_(test), variant_(variant), inputs_(inputs_for(test, variant)) {}
+      : observer_(observer),
+        test_(test),
+        variant_(variant),
+        inputs_(inputs_for(test, variant, observer.place)) {}
 
   std::string run() {
     attempt("", [&] { forward(); });
@@ -105,7 +106,7 @@ class Observation {
   }
 
   std::string values(const Tensor& tensor) const {
-    return observer_.reads_values && !test_.is_random ? values_of(tensor) : "";
+    return observer_.reads_values && !test_.is_random ? values_of(observer_.collect(tensor)) : "";
   }
 
   void forward() {

@@ -13,7 +13,7 @@
 // A large tensor is given by its first values and by weighted sums of them all.
 #pragma once
 
-#include "tests/oracle/suite.h"
+#include "tests/oracle/operands.h"
 
 namespace oracle {
 
@@ -23,6 +23,9 @@ struct Observer {
     return call();
   };
   bool reads_values = true;
+  // For operands, and for results that are about to be read.
+  Conversion place = [](const Tensor& tensor) { return tensor; };
+  Conversion collect = place;
 
   std::string observe(const Case& test, Variant variant);
 

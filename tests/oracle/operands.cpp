@@ -111,7 +111,7 @@ std::vector<Variant> variants_of(const Case& test) {
   return variants;
 }
 
-Inputs inputs_for(const Case& test, Variant variant) {
+Inputs inputs_for(const Case& test, Variant variant, const Conversion& place) {
   Inputs inputs;
   for (size_t at = 0; at < test.operands.size(); ++at) {
     const Operand& operand = test.operands[at];
@@ -119,7 +119,8 @@ Inputs inputs_for(const Case& test, Variant variant) {
     const bool is_data = operand.kind == Operand::kData;
     const std::vector<double> values = is_data ? data_values(operand, count_of(sizes), at, variant)
                                                : fixed_values(operand, count_of(sizes), at);
-    const Tensor leaf = from_values(values, sizes).to(dtype_for(operand, at, variant)).clone();
+    const Tensor leaf =
+        place(from_values(values, sizes).to(dtype_for(operand, at, variant)).clone());
     if (leaf.is_floating_point() && variant != kBf16 && variant != kInf) {
       inputs.leaves.push_back(leaf.requires_grad_());
     }

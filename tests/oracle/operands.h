@@ -15,7 +15,10 @@ struct Inputs {
   std::vector<Tensor> leaves;    // Empty if the variant has no gradients.
 };
 
-Inputs inputs_for(const Case& test, Variant variant);
+using Conversion = std::function<Tensor(const Tensor&)>;
+
+// Each operand's values pass through `place` first.
+Inputs inputs_for(const Case& test, Variant variant, const Conversion& place);
 
 // Multiples of 1/64, which bf16 holds exactly, spread over [low, high] in no order.
 Tensor pattern(torch::IntArrayRef sizes, int64_t seed, double low = -1, double high = 1);

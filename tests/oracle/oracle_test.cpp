@@ -1,7 +1,7 @@
-// Each suite of cases/ against what recorded/ says that LibTorch did. TARRY_TEST_CASE keeps only
-// the cases whose text contains it.
+// Each suite of cases/ against what recorded/ says that LibTorch did.
 #include <gtest/gtest.h>
 
+#include "tests/oracle/chosen.h"
 #include "tests/oracle/compare.h"
 #include "tests/oracle/observe.h"
 #include "tests/oracle/operands.h"
@@ -63,23 +63,11 @@ void check(const Case& test, Variant variant, const std::string& expected) {
                 << observer.last_error;
 }
 
-// Errors that no read has reported would fail the program at its exit.
-void discard_errors() {
-  try {
-    tarry::synchronize();
-  } catch (const tarry::Error&) {  // NOLINT(bugprone-empty-catch)
-  }
-}
-
 class Oracle : public testing::TestWithParam<std::string> {};
 
 TEST_P(Oracle, AgreesWithLibTorch) {
-  Suite suite;
-  suites().at(GetParam())(suite);
   Record record = read_record(GetParam());
-  const char* chosen = std::getenv("TARRY_TEST_CASE");
-  for (const Case& test : suite.cases) {
-    if (chosen != nullptr && test.key.find(chosen) == std::string::npos) continue;
+  for (const Case& test : chosen_cases(GetParam())) {
     if (is_emulated() && test.may_read) continue;
     for (const Variant variant : variants_of(test)) {
       if (is_emulated() && variant == kF64) continue;  // Its second backward pass runs the first.
@@ -89,12 +77,6 @@ TEST_P(Oracle, AgreesWithLibTorch) {
       discard_errors();
     }
   }
-}
-
-std::vector<std::string> suite_names() {
-  std::vector<std::string> names;
-  for (const auto& [name, define] : suites()) names.push_back(name);
-  return names;
 }
 
 INSTANTIATE_TEST_SUITE_P(Ops, Oracle, testing::ValuesIn(suite_names()),

@@ -1,4 +1,4 @@
-// LibTorch's names for process groups, over tarry::distributed. See docs/distributed.md.
+// LibTorch's names for process groups, over tarry::distributed. See docs/collectives.md.
 //
 //   auto store = std::make_shared<c10d::FileStore>("/tmp/job", size);
 //   c10d::ProcessGroupGloo group(store, rank, size);

@@ -16,7 +16,7 @@ void flush();
 // Flushes, and waits for all submitted work. Throws a run-time error that no read has reported.
 void synchronize();
 
-// Totals for this process. Launches, waits and rounds are counted as plans run, so call
+// Totals for this process. Launches, waits, rounds and bytes are counted as plans run, so call
 // synchronize() first for exact figures.
 struct Stats {
   int64_t ops = 0;  // Nodes recorded.
@@ -30,6 +30,10 @@ struct Stats {
   int64_t host_blocks = 0;  // Calls that wait for submitted work, whether or not it had finished.
   int64_t peak_bytes = 0;   // The most memory that tensors and plans have held at once.
   int64_t early_launches = 0;  // Those launches that started out of turn, during a backward pass.
+  // The payload of launches, to and from other ranks, as if each piece went straight to those that
+  // need it. An all_reduce counts as a reduce_scatter and an all_gather.
+  int64_t bytes_sent = 0;
+  int64_t bytes_received = 0;
 };
 
 // Neither flushes nor blocks.

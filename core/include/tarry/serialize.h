@@ -16,7 +16,8 @@
 namespace tarry {
 namespace core {
 struct Archive;
-}
+struct Archives;
+}  // namespace core
 
 namespace nn {
 class Module;
@@ -53,6 +54,8 @@ class OutputArchive final {
   void save_to(const std::function<size_t(const void*, size_t)>& writer);
 
  private:
+  friend struct core::Archives;
+
   std::shared_ptr<jit::CompilationUnit> unit_;
   std::shared_ptr<core::Archive> archive_;
 };
@@ -91,6 +94,8 @@ class InputArchive final {
   std::string describe(const std::string& key) const;
 
  private:
+  friend struct core::Archives;
+
   void open(std::shared_ptr<const core::Archive> archive, std::string origin);
 
   std::shared_ptr<const core::Archive> archive_;

@@ -1,12 +1,10 @@
 #include "core/serialize/formats/safetensors.h"
 
-#include <nlohmann/json.hpp>
-#include <set>
+#include "core/serialize/formats/json.h"
 
 namespace tarry::core::formats {
 namespace {
 
-using Json = nlohmann::json;
 using Entry = SafetensorsHeader::Entry;
 
 constexpr uint64_t kLengthBytes = sizeof(uint64_t);
@@ -24,53 +22,6 @@ std::string read_text(const Input& input) {
   std::string text(length, '\0');
   input.read(kLengthBytes, text.data(), text.size());
   return text;
-}
-
-// A first pass that builds nothing, for what the parser would let through: deep nesting, and a key
-// that replaces an earlier one.
-class Screen final : public nlohmann::json_sax<Json> {
- public:
-  bool start_object(size_t /*size*/) override { return enter(); }
-  bool start_array(size_t /*size*/) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
-  bool key(std::string& name) override {
-    if (!keys_.back().insert(name).second) refuse("its header has {} twice", quote(name));
-    return true;
-  }
-  bool parse_error(size_t position, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
-    refuse("its header is not valid JSON, at byte {}", position);
-  }
-
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(int64_t /*value*/) override { return true; }
-  bool number_unsigned(uint64_t /*value*/) override { return true; }
-  bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
-  bool string(std::string& /*value*/) override { return true; }
-  bool binary(Json::binary_t& /*value*/) override { return true; }
-
- private:
-  bool enter() {
-    if (keys_.size() == 3) refuse("its header nests more than 3 deep");
-    keys_.emplace_back();
-    return true;
-  }
-  bool leave() {
-    keys_.pop_back();
-    return true;
-  }
-
-  std::vector<std::set<std::string>> keys_;
-};
-
-Json parse(const std::string& text) {
-  Screen screen;
-  Json::sax_parse(text, &screen);
-  Json json = Json::parse(text);
-  if (!json.is_object()) refuse("its header is not a JSON object");
-  return json;
 }
 
 std::vector<int64_t> counts_in(const Json& fields, const char* field) {
@@ -139,7 +90,7 @@ void check_coverage(const std::vector<Entry>& entries, uint64_t position, uint64
 SafetensorsHeader read_safetensors_header(const Input& input) {
   const std::string text = read_text(input);
   const uint64_t data_start = kLengthBytes + text.size();
-  const Json json = parse(text);
+  const Json json = parse_object(text, "its header", /*max_depth=*/3);
   SafetensorsHeader header;
   for (const auto& [name, fields] : json.get_ref<const Json::object_t&>()) {
     if (name == kMetadataKey) {

@@ -25,7 +25,7 @@ RANKS_TEST(DataParallel, StartsFromRankZeroAndCountsAMissingGradientAsZeros, 2) 
 
   const Since since;
   ddp(2.0 + 2 * rank)[rank].backward();
-  EXPECT_EQ(since(&Stats::collectives), 3);
+  EXPECT_EQ(since(&Stats::collectives), 3 + 1);  // The gradients and the buffer.
   EXPECT_EQ(values(cat({model->a.grad(), model->b.grad(), model->c.grad()})),
             Values({1, 1, 2, 2, 0, 0}));
   EXPECT_FALSE(model->frozen.grad().defined());
@@ -33,7 +33,7 @@ RANKS_TEST(DataParallel, StartsFromRankZeroAndCountsAMissingGradientAsZeros, 2) 
   // One pass through both outputs averages once, and adds to what is there.
   const std::vector<Tensor> outputs = ddp(1.0 + 2 * rank);
   (outputs[0] + outputs[1]).backward();
-  EXPECT_EQ(since(&Stats::collectives), 6);
+  EXPECT_EQ(since(&Stats::collectives), 2 * (3 + 1));
   EXPECT_EQ(values(cat({model->a.grad(), model->b.grad()})), Values({3, 3, 4, 4}));
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: completeness_test.sh LIBRARY TEST_PROGRAM OBJECT...
 #
-# The table in docs/synchronization.md and table_test.cpp must name the same tests, and every public
+# The table in docs/synchronization.md and the table*_test.cpp must name the same tests, and every public
 # function of the library must be called there, in a quiet*_test.cpp, or in a case of tests/oracle,
 # which runs under a SyncGuard. Their objects are given.
 # shellcheck source=tests/scripts/common.sh
@@ -17,7 +17,7 @@ internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
 # Modules override these, and tests reach them through a base class.
 internal+='|^nn::[A-Za-z0-9]+::(reset|clone|pretty_print|settings|forward_defaults)$'
 internal+='|^nn::ConvBase::add_parameters$'
-internal+='|^serialize::InputArchive::open$'
+internal+='|^serialize::InputArchive::open$|^distributed::GradientAverager::State::'
 internal+='|^(optim|data)::detail::|^optim::(search_line|\w+(Options|ParamState)::(serialize|check|clone|operator==))$'
 internal+='|^optim::(StepLR::get_lrs|ReduceLROnPlateauScheduler::(is_improvement|reduce))$'
 functions --dynamic --defined-only "$1" | grep -vE "$internal" >public

@@ -15,9 +15,11 @@ inline void meet() {
 
 // Runs the calls under a guard, and checks the counters too, in case something gets past it. The
 // process then ends without running what they recorded.
-inline void expect_quiet(const std::function<void()>& calls) {
+inline void expect_quiet(const std::function<void()>& calls,
+                         const std::function<void()>& prepare = {}) {
   const test::JobOutcome job = test::run_ranks({}, [&] {
     join();
+    if (prepare) prepare();
     const Stats before = stats();
     {
       const SyncGuard guard;

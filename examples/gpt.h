@@ -39,9 +39,10 @@ class BlockImpl : public nn::Module {
 
  private:
   Tensor attend(const Tensor& x) {
-    // Queries, keys and values, each [batch, heads, length, width / heads].
+    // Queries, keys and values, each [batch, heads, length, width / heads]. A head's three lie
+    // together, so a rank that has some of qkv's outputs has whole heads.
     const auto qkv =
-        qkv_(x).view({x.size(0), x.size(1), 3, heads_, -1}).permute({2, 0, 3, 1, 4}).unbind();
+        qkv_(x).view({x.size(0), x.size(1), heads_, 3, -1}).permute({3, 0, 2, 1, 4}).unbind();
     const Tensor mixed = tarry::scaled_dot_product_attention(
         qkv[0], qkv[1], qkv[2], /*attn_mask=*/{}, /*dropout_p=*/0.0, /*is_causal=*/true);
     return projection_(mixed.transpose(1, 2).flatten(2));

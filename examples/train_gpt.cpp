@@ -1,7 +1,8 @@
-// Trains a byte-level GPT on any file, with each batch shared among the ranks.
+// Trains a byte-level GPT on any file, with the batches or the layers shared among the ranks.
 //
 //   tarry launch -n 2 -- train_gpt book.txt 600
 //   tarry launch -n 2 -- train_gpt book.txt 600 cuda
+//   tarry launch -n 4 -- train_gpt book.txt 600 --parallel fsdp+tp --checkpoint run
 //
 // This is plain sequential code. It picks no bucket size, places no wait and marks no step, and one
 // rank reads the loss when it likes: the compiler sees to the rest, and reports on it at the end.
@@ -17,12 +18,14 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "gpt.h"
+#include "parallel_gpt.h"
 
 namespace {
 
@@ -34,15 +37,50 @@ constexpr int64_t kWindow = kConfig.context + 1;  // The inputs, and the byte af
 constexpr int64_t kBatch = 24;                    // Windows in a step, over all ranks.
 constexpr int64_t kMostSteps = 1'000'000'000;
 constexpr int64_t kWarmUpSteps = 3;  // The first plans also create the optimizer's state.
+constexpr int64_t kStepsPerSave = 100;
 
-int64_t parse_steps(const std::string& text) {
+struct Arguments {
+  std::string text_file;
+  int64_t steps = 0;
+  std::string device = "cpu";
+  std::string parallel = "ddp";
+  std::string checkpoint;  // Empty for none.
+  int64_t stop_after = kMostSteps;
+};
+
+int64_t parse_steps(const std::string& name, const std::string& text) {
   int64_t steps = 0;
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, steps).ptr != end || steps < 1 || steps > kMostSteps) {
-    throw std::runtime_error("STEPS must be a whole number from 1 to " +
+    throw std::runtime_error(name + " must be a whole number from 1 to " +
                              std::to_string(kMostSteps) + ", not '" + text + "'");
   }
   return steps;
+}
+
+// Nothing if they do not have the form of the usage line.
+std::optional<Arguments> parse_arguments(const std::vector<std::string>& words) {
+  if (words.size() < 2) return std::nullopt;
+  Arguments arguments;
+  arguments.text_file = words[0];
+  arguments.steps = parse_steps("STEPS", words[1]);
+  size_t next = 2;
+  if (next < words.size() && !words[next].starts_with("--")) arguments.device = words[next++];
+  for (; next + 1 < words.size(); next += 2) {
+    if (words[next] == "--parallel") {
+      arguments.parallel = words[next + 1];
+    } else if (words[next] == "--checkpoint") {
+      arguments.checkpoint = words[next + 1];
+    } else if (words[next] == "--stop-after") {
+      arguments.stop_after = parse_steps("--stop-after", words[next + 1]);
+    } else {
+      break;
+    }
+  }
+  if (arguments.stop_after < arguments.steps && arguments.checkpoint.empty()) {
+    throw std::runtime_error("--stop-after needs --checkpoint, or the run could not go on");
+  }
+  return next == words.size() ? std::optional(arguments) : std::nullopt;
 }
 
 // Every byte is a token, so the file may be in any encoding.
@@ -74,8 +112,10 @@ Tensor to_tokens(std::string_view bytes, int64_t rows) {
 // number of ranks as long as it divides kBatch.
 class Batches {
  public:
-  Batches(std::string_view text, const dist::ProcessGroup& world)
-      : text_(text), rank_(world.rank()), ranks_(world.size()) {}
+  Batches(std::string_view text, const dist::ProcessGroup& group, int64_t steps_done)
+      : text_(text), rank_(group.rank()), ranks_(group.size()) {
+    random_.discard(steps_done * share() * ranks_);
+  }
 
   int64_t share() const { return (kBatch + ranks_ - 1) / ranks_; }
   int64_t tokens_per_step() const { return share() * ranks_ * kConfig.context; }
@@ -99,8 +139,8 @@ class Batches {
 // Prints twenty or so lines in a run.
 class Progress {
  public:
-  Progress(int64_t steps, int64_t tokens_per_step)
-      : steps_(steps), tokens_per_step_(tokens_per_step) {}
+  Progress(int64_t done, int64_t steps, int64_t tokens_per_step)
+      : steps_(steps), tokens_per_step_(tokens_per_step), last_step_(done) {}
 
   void report(int64_t step, const Tensor& loss) {
     if (step != 1 && step != steps_ && step % std::max<int64_t>(steps_ / 20, 1) != 0) return;
@@ -116,8 +156,7 @@ class Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
-  int64_t steps_, tokens_per_step_;
-  int64_t last_step_ = 0;
+  int64_t steps_, tokens_per_step_, last_step_;
   Clock::time_point last_time_ = Clock::now();
 };
 
@@ -132,25 +171,43 @@ tarry::Stats settled_stats() {
   return tarry::stats();
 }
 
-// Returns the totals as they stood after the warm-up.
-tarry::Stats train(const gpt::Model& model, Batches& batches, int64_t steps, bool talks) {
-  dist::DistributedDataParallel ddp(model);
-  tarry::optim::AdamW optimizer(model->parameters());
-  Progress progress(steps, batches.tokens_per_step());
-  tarry::Stats warm;
+// Returns the steps that have been taken already.
+int64_t resume(const std::string& folder, const gpt::Model& model,
+               tarry::optim::Optimizer& optimizer) {
+  if (folder.empty() || !dist::has_checkpoint(folder)) return 0;
+  auto metadata = dist::load_checkpoint(folder, model->state_dict(), optimizer);
+  return parse_steps("the checkpoint's step", metadata["step"]);
+}
 
-  for (int64_t step = 1; step <= steps; ++step) {
+// Returns the totals as they stood after the warm-up, if the run went beyond that.
+std::optional<tarry::Stats> train(const gpt::Parallel& parallel, const gpt::Model& model,
+                                  std::string_view text, const Arguments& arguments, bool talks) {
+  tarry::optim::AdamW optimizer(model->parameters());
+  const int64_t done = resume(arguments.checkpoint, model, optimizer);
+  if (talks && done > 0) std::printf("Resuming after step %" PRId64 "\n", done);
+  const int64_t last = std::min(arguments.steps, arguments.stop_after);
+  Batches batches(text, parallel.data_group(), done);
+  Progress progress(done, last, batches.tokens_per_step());
+  std::optional<tarry::Stats> warm;
+
+  for (int64_t step = done + 1; step <= last; ++step) {
     const Tensor windows = batches.next();
-    const Tensor loss = gpt::loss(ddp(windows.slice(1, 0, -1)), windows.slice(1, 1));
-    const Tensor mean_loss = dist::all_reduce(loss.detach(), dist::ReduceOp::AVG);
+    const Tensor loss = gpt::loss(parallel(windows.slice(1, 0, -1)), windows.slice(1, 1));
+    const Tensor mean_loss = parallel.mean(loss);
 
     optimizer.zero_grad();
     loss.backward();
-    for (auto& group : optimizer.param_groups()) group.options().set_lr(learning_rate(step, steps));
+    for (auto& group : optimizer.param_groups()) {
+      group.options().set_lr(learning_rate(step, arguments.steps));
+    }
     optimizer.step();
 
     if (talks) progress.report(step, mean_loss);
-    if (step == kWarmUpSteps) warm = settled_stats();
+    if (step == done + kWarmUpSteps && step < last) warm = settled_stats();
+    if (!arguments.checkpoint.empty() && (step % kStepsPerSave == 0 || step == last)) {
+      dist::save_checkpoint(arguments.checkpoint, model->state_dict(), optimizer,
+                            {{"step", std::to_string(step)}});
+    }
   }
   return warm;
 }
@@ -171,14 +228,14 @@ std::string sample(const gpt::Model& model, std::string_view text, int length) {
   return written;
 }
 
-void print_stats(const tarry::Stats& total, const tarry::Stats& warm, int64_t steps) {
+void print_stats(const tarry::Stats& total, const std::optional<tarry::Stats>& warm) {
   const auto row = [&](const char* label, int64_t tarry::Stats::*count) {
     std::printf("  %-22s %10" PRId64, label, total.*count);
-    if (steps > kWarmUpSteps) std::printf(" %15" PRId64, total.*count - warm.*count);
+    if (warm) std::printf(" %15" PRId64, total.*count - (*warm).*count);
     std::printf("\n");
   };
   std::printf("\nWhat the compiler did on rank 0 while training:\n  %33s%s\n", "in all",
-              steps > kWarmUpSteps ? "   after warm-up" : "");
+              warm ? "   after warm-up" : "");
   row("ops recorded", &tarry::Stats::ops);
   row("kernels run", &tarry::Stats::kernels);
   row("collectives recorded", &tarry::Stats::collectives);
@@ -187,42 +244,46 @@ void print_stats(const tarry::Stats& total, const tarry::Stats& warm, int64_t st
   row("plans compiled", &tarry::Stats::plans_compiled);
 }
 
-void run(const std::string& text, int64_t steps, tarry::Device device) {
+void run(const Arguments& arguments) {
+  const std::string text = read_text(arguments.text_file);
+  const tarry::Device device(arguments.device);
   tarry::set_default_device(device);
   const dist::ProcessGroup world = dist::init_process_group();
   const bool talks = world.rank() == 0;
   tarry::manual_seed(0);
   const gpt::Model model(kConfig);
-  Batches batches(text, world);
+  const gpt::Parallel parallel(model, arguments.parallel);
 
   if (talks) {
     int64_t parameters = 0;
     for (const Tensor& parameter : model->parameters()) parameters += parameter.numel();
-    std::printf("Training %" PRId64 " parameters on %zu bytes of text with %d rank%s on %s\n",
+    std::printf("Training %" PRId64 " parameters on %zu bytes of text with %d rank%s on %s (%s)\n",
                 parameters, text.size(), world.size(), world.size() == 1 ? "" : "s",
-                device.str().c_str());
+                device.str().c_str(), arguments.parallel.c_str());
   }
-  const tarry::Stats warm = train(model, batches, steps, talks);
+  const std::optional<tarry::Stats> warm = train(parallel, model, text, arguments, talks);
   const tarry::Stats total = settled_stats();
+  gpt::gather_to_first_rank(model);
   if (talks) {
     std::printf("\nA sample:\n\n%s\n", sample(model, text, 300).c_str());
-    print_stats(total, warm, steps);
+    print_stats(total, warm);
   }
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  if (argc != 3 && argc != 4) {
-    std::fputs("usage: train_gpt TEXT_FILE STEPS [DEVICE]\n", stderr);
-    return 2;
-  }
+int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Progress should show through a pipe too.
-  try {
-    const int64_t steps = parse_steps(argv[2]);
-    run(read_text(argv[1]), steps, tarry::Device(argc == 4 ? argv[3] : "cpu"));
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "train_gpt: %s\n", error.what());
-    return 1;
+  if (const auto arguments = parse_arguments({argv + 1, argv + argc})) {
+    run(*arguments);
+    return 0;
   }
+  std::fputs(
+      "usage: train_gpt TEXT_FILE STEPS [DEVICE] [--parallel MODE] [--checkpoint DIR] "
+      "[--stop-after N]\n",
+      stderr);
+  return 2;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "train_gpt: %s\n", error.what());
+  return 1;
 }

@@ -8,6 +8,11 @@ if(TARRY_EMULATES_CUDA AND TARGET train_gpt)
     LABELS cuda-emulated TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "${emulated_environment}")
 endif()
 
+if(TARGET train_gpt)
+  add_test(NAME TrainGpt.ResumesInEachModeWithTheLossesOfOneRank
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/resume_test.sh $<TARGET_FILE:tarry_cli> $<TARGET_FILE:train_gpt>)
+endif()
+
 if(TARGET fashion_mnist)
   add_test(NAME FashionMnist.LearnsMadeUpImages
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fashion_mnist_test.sh $<TARGET_FILE:fashion_mnist>)

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "examples/parallel_gpt.h"
 #include "tests/support/ranks.h"
 
 namespace tarry::test {
@@ -104,6 +105,40 @@ RANKS_TEST(Gpt, SoDoTheirWeightsWhereRoundingErrorDoesNotDriveThem, 2) {
   expect_ranks_to_match_one(kFloat32, optim::AdamWOptions().eps(1e-6), 1e-4,
                             Compare::kResultsAndWeights);
   expect_ranks_to_match_one(kFloat64, optim::AdamWOptions(), 1e-10, Compare::kResultsAndWeights);
+}
+
+void expect_the_losses_of_one_rank(const std::string& mode) {
+  dist::init_process_group();
+  const gpt::Model alone = make_model(0), shared = make_model(rank());
+  const gpt::Parallel parallel(shared, mode, dist::FullyShardOptions().unit_bytes(8 << 10));
+  const dist::ProcessGroup group = parallel.data_group();
+  optim::AdamW alone_optimizer(alone->parameters(), 3e-3);
+  optim::AdamW shared_optimizer(shared->parameters(), 3e-3);
+  int64_t warm_plans = 0;
+  for (int step = 0; step < 10; ++step) {
+    const Tensor batch = batch_for(step);
+    const auto expected = train_step(alone, alone_optimizer, batch).item<double>();
+    const Tensor own =
+        train_step(parallel, shared_optimizer, batch.chunk(group.size())[group.rank()]);
+    EXPECT_NEAR(parallel.mean(own).item<double>(), expected, 1e-4) << step;
+    if (step == 3) warm_plans = stats().plans_compiled;
+  }
+  synchronize();
+  EXPECT_EQ(stats().plans_compiled, warm_plans);
+  const auto expected = alone->named_parameters();
+  for (const auto& item : shared->named_parameters()) {
+    EXPECT_TRUE(allclose(item->grad(), expected[item.key()].grad(), 0, 1e-4)) << item.key();
+  }
+}
+
+RANKS_TEST(Gpt, DdpHasTheLossesOfOneRank, 2) { expect_the_losses_of_one_rank("ddp"); }
+RANKS_TEST(Gpt, FsdpHasTheLossesOfOneRank, 2) { expect_the_losses_of_one_rank("fsdp"); }
+RANKS_TEST(Gpt, TpHasTheLossesOfOneRank, 2) { expect_the_losses_of_one_rank("tp"); }
+RANKS_TEST(Gpt, FsdpWithTpHasTheLossesOfOneRank, 4) { expect_the_losses_of_one_rank("fsdp+tp"); }
+
+RANKS_TEST_AFTER(if (on_gpu()) GTEST_SKIP() << "the test of two ranks has its kernels", Gpt,
+                 SoDoesTpWhereRanksSplitHeads, 3) {
+  expect_the_losses_of_one_rank("tp");
 }
 
 RANKS_TEST(Gpt, SteadyStepsCompileNothingAndBucketTheirGradients, 2) {

@@ -30,9 +30,18 @@ expect 2 "tools/run: expected one text file, but got 2: a b" "$root/tools/run" a
 expect 2 "tools/run: --device takes cpu or cuda, not 'gpu'" "$root/tools/run" --device=gpu
 expect 1 "train_gpt: [Device] 'gpu' is not a device: expected 'cpu', 'cuda' or 'cuda:N'" \
   "$train_gpt" "$root/CMakeLists.txt" 1 gpu
-options='--steps N, --ranks N, --device D and --help'
-expect 2 "tools/run: unknown option '--fast'; the options are $options" "$root/tools/run" --fast
-expect 2 "usage: train_gpt TEXT_FILE STEPS [DEVICE]" "$train_gpt"
+rule="--parallel takes ddp, fsdp, tp or fsdp+tp, not 'pp'"
+expect 2 "tools/run: $rule" "$root/tools/run" --parallel pp
+expect 1 "train_gpt: $rule" "$train_gpt" "$root/CMakeLists.txt" 1 --parallel pp
+rule="fsdp+tp needs an even number of ranks, not 1"
+expect 2 "tools/run: $rule" "$root/tools/run" --parallel=fsdp+tp --ranks 1
+expect 1 "train_gpt: $rule" "$train_gpt" "$root/CMakeLists.txt" 1 --parallel fsdp+tp
+rule="--stop-after needs --checkpoint, or the run could not go on"
+expect 2 "tools/run: $rule" "$root/tools/run" --stop-after 1
+expect 1 "train_gpt: $rule" "$train_gpt" "$root/CMakeLists.txt" 2 --stop-after 1
+expect 2 "tools/run: --checkpoint takes a folder" "$root/tools/run" --checkpoint
+expect 2 "tools/run: unknown option '--fast'; see --help" "$root/tools/run" --fast
+expect 2 "usage: train_gpt TEXT_FILE STEPS [DEVICE] [--parallel MODE] [--checkpoint DIR] [--stop-after N]" "$train_gpt"
 
 # The shortest text that is accepted does train, whatever its bytes.
 printf '\xff' >>'too short.txt'

@@ -2,6 +2,7 @@
 //
 //   TARRY_THREADS=1 tarry launch -n 2 -- tarry_step gpt-small 30
 //   TARRY_TF32=1 tarry_step gpt2 30 cuda bf16
+//   TARRY_THREADS=1 tarry launch -n 4 -- tarry_step wide-mlp-16 5 cpu f32 fsdp
 //
 // Rank 0 prints one JSON line. Times are medians over the steps after warm-up; times and memory are
 // those of the worst rank. A single rank trains the bare model, with no collectives. With bf16, the
@@ -16,7 +17,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstring>
-#include <optional>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -38,12 +39,22 @@ struct Arguments {
   int steps = 0;
   std::string device;
   std::string dtype;
+  std::string parallel;
 };
 
 tarry::ScalarType parse_dtype(const std::string& name) {
   if (name == "f32") return tarry::kFloat32;
   if (name == "bf16") return tarry::kBFloat16;
   tarry::fail("tarry_step", "'{}' is not f32 or bf16", name);
+}
+
+std::function<Tensor(const Tensor&)> forward_of(const nn::Sequential& model,
+                                                const std::string& parallel) {
+  const int ranks = dist::ProcessGroup().size();
+  if (parallel == "fsdp") return dist::fully_shard(model, dist::DeviceMesh({ranks}));
+  if (parallel != "ddp") tarry::fail("tarry_step", "'{}' is not ddp or fsdp", parallel);
+  if (ranks > 1) return dist::DistributedDataParallel(model);
+  return model;
 }
 
 double worst_rank(double value) {
@@ -71,8 +82,7 @@ void run(const Arguments& arguments) {
   tarry::manual_seed(world.rank());  // Each rank has its own batch, and takes rank 0's weights.
   bench::Workload workload = bench::make_workload(arguments.workload);
   workload.convert_to(dtype);
-  std::optional<dist::DistributedDataParallel<nn::SequentialImpl>> ddp;
-  if (world.size() > 1) ddp.emplace(workload.model);
+  const auto forward = forward_of(workload.model, arguments.parallel);
   tarry::optim::AdamW optimizer(workload.model->parameters(), kLearningRate);
   tarry::synchronize();
 
@@ -80,8 +90,7 @@ void run(const Arguments& arguments) {
   const auto timed_step = [&] {
     const auto start = std::chrono::steady_clock::now();
     optimizer.zero_grad();
-    const Tensor loss = workload.loss(
-        ddp ? (*ddp)(workload.inputs) : workload.model(workload.inputs), workload.targets);
+    const Tensor loss = workload.loss(forward(workload.inputs), workload.targets);
     loss.backward();
     optimizer.step();
     last_loss = loss.item<double>();
@@ -118,13 +127,13 @@ void run(const Arguments& arguments) {
 
 int main(int argc, char** argv) try {
   int steps = 0;
-  if (argc >= 3 && argc <= 5) std::from_chars(argv[2], argv[2] + std::strlen(argv[2]), steps);
+  if (argc >= 3 && argc <= 6) std::from_chars(argv[2], argv[2] + std::strlen(argv[2]), steps);
   if (steps < 1) {
-    std::fputs("usage: tarry_step deep-mlp|gpt-small|gpt2|wide-mlp STEPS [cpu|cuda [f32|bf16]]\n",
-               stderr);
+    std::fputs("usage: tarry_step WORKLOAD STEPS [cpu|cuda [f32|bf16 [ddp|fsdp]]]\n", stderr);
     return 2;
   }
-  run({argv[1], steps, argc > 3 ? argv[3] : "cpu", argc > 4 ? argv[4] : "f32"});
+  run({argv[1], steps, argc > 3 ? argv[3] : "cpu", argc > 4 ? argv[4] : "f32",
+       argc > 5 ? argv[5] : "ddp"});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

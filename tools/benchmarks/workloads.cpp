@@ -54,9 +54,10 @@ Workload make_gpt(const gpt::Config& config, int64_t batch) {
 Workload make_workload(const std::string& name) {
   if (name == "deep-mlp") return make_mlp<ResidualBlock>(48, 128);
   if (name == "wide-mlp") return make_mlp<ReluBlock>(4, 2048);
+  if (name == "wide-mlp-16") return make_mlp<ReluBlock>(16, 2048);
   if (name == "gpt-small") return make_gpt(kGptSmall, 4);
   if (name == "gpt2") return make_gpt(kGpt2, 8);
-  tarry::fail("bench", "'{}' is not deep-mlp, gpt-small, gpt2 or wide-mlp", name);
+  tarry::fail("bench", "'{}' is not deep-mlp, gpt-small, gpt2, wide-mlp or wide-mlp-16", name);
 }
 
 double median(std::vector<double> values) {

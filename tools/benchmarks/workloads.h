@@ -21,7 +21,7 @@ struct Workload {
   }
 };
 
-// Throws unless `name` is deep-mlp, gpt-small, gpt2 or wide-mlp.
+// Throws unless `name` is deep-mlp, gpt-small, gpt2, wide-mlp, or wide-mlp-16 with 16 layers.
 Workload make_workload(const std::string& name);
 
 double median(std::vector<double> values);

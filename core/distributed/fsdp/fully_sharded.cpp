@@ -7,7 +7,8 @@ namespace tarry::distributed {
 ParameterSharder::ParameterSharder(const nn::Module& module, const DeviceMesh& mesh,
                                    FullyShardOptions options) {
   TARRY_CALL("fully_shard");
-  model_ = std::make_shared<core::ShardedModel>(module, core::joined_mesh(mesh), options);
+  model_ =
+      std::make_shared<core::ShardedModel>(module, core::joined_mesh(mesh), options)->claimed();
 }
 
 Tensor ParameterSharder::input(const Tensor& tensor) const {
@@ -18,7 +19,7 @@ Tensor ParameterSharder::input(const Tensor& tensor) const {
 
 ParameterSharder::Forward::Forward(const ParameterSharder& sharder) {
   TARRY_CALL("fully_shard");
-  unsharding_ = std::make_shared<core::Unsharding>(sharder.model_);
+  unsharding_ = std::make_shared<core::Unsharding>(sharder.model_->shared_from_this());
   unsharding_->stand_in();
 }
 

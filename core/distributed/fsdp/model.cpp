@@ -13,7 +13,7 @@
 namespace tarry::core {
 namespace {
 
-// The modules and parameters that some ShardedModel has.
+// The modules and parameters that some ShardedModel has claimed.
 class Claims {
  public:
   static Claims& get() {
@@ -85,10 +85,12 @@ ShardedModel::ShardedModel(const nn::Module& module, const Mesh& data_mesh,
   for (const Tensor& buffer : nn::distinct(module.buffers())) {
     take_values_of(0, buffer, mesh.everyone);
   }
-  claim(true);
 }
 
-ShardedModel::~ShardedModel() { claim(false); }
+std::shared_ptr<ShardedModel> ShardedModel::claimed() {
+  claim(true);
+  return {this, [self = shared_from_this()](ShardedModel*) { self->claim(false); }};
+}
 
 void ShardedModel::claim(bool is_claimed) const {
   Claims::get().set(module_, is_claimed);

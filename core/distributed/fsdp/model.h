@@ -7,7 +7,7 @@
 
 namespace tarry::core {
 
-class ShardedModel {
+class ShardedModel : public std::enable_shared_from_this<ShardedModel> {
  public:
   struct Parameter {
     Tensor tensor;
@@ -29,12 +29,13 @@ class ShardedModel {
   // have been reduced. The one between may share an op with either.
   static constexpr size_t kLag = 2;
 
-  // Shards the module's parameters, but for those that another of these has.
+  // Shards the module's parameters, but for those that another of these has claimed.
   ShardedModel(const nn::Module& module, const Mesh& data_mesh,
                const distributed::FullyShardOptions& given);
-  ~ShardedModel();
-  ShardedModel(const ShardedModel&) = delete;
-  ShardedModel& operator=(const ShardedModel&) = delete;
+
+  // A pointer to it that claims the module and its parameters while any copy lives. A graph should
+  // hold shared_from_this() instead, as it may outlive the module.
+  std::shared_ptr<ShardedModel> claimed();
 
   // Shards those that are not, as after set_data(). `source` is as a Placing's group.
   void shard_parameters(std::optional<distributed::ProcessGroup> source = {}) const;

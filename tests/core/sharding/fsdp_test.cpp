@@ -267,6 +267,12 @@ RANKS_TEST(Fsdp, MayBeNested, 2) {
                                losses_with_parameters()[3]);
 }
 
+RANKS_TEST(Fsdp, MayShardAModuleAgainWhileAnOldGraphLives, 2) {
+  const nn::Sequential model = mlp(2, 4);
+  const Tensor old = dist::fully_shard(model, row())(ones({1, 4}));
+  expect_one_devices_gradients(dist::fully_shard(model, row()), model, losses_with_parameters()[3]);
+}
+
 RANKS_TEST(Fsdp, ConvertsTheTensorsInATuple, 2) {
   const auto fsdp =
       dist::fully_shard(nn::LSTMCell(2, 3), row(), FullyShardOptions().param_dtype(kBFloat16));

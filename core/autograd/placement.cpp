@@ -23,6 +23,8 @@ Tensor redistributed(const Tensor& tensor, const ShardingPtr& sharding, ir::Why 
 
 Tensor placed_gradient(const Tensor& gradient, const ShardingPtr& sharding) {
   if (is_placed(array_of(gradient), sharding)) return gradient;
+  // set_data() has given its tensor other sizes since the forward pass.
+  if (sharding && gradient.sizes() != sharding->sizes) return gradient;
   return redistributed(gradient, sharding, ir::Why::kGradient);
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/record/call.h"
 #include "core/record/engine.h"
+#include "core/record/worker_thread.h"
 #include "ir/fail.h"
 
 namespace tarry::data {
@@ -119,6 +120,7 @@ class detail::Workers::Pool {
   }
 
   void work(size_t worker) {
+    core::is_loader_worker = true;
     Lock lock(mutex_);
     while (true) {
       has_job_.wait(lock, [&] { return is_ending_ || !waiting_.empty(); });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/record/worker_thread.h"
 #include "core/tensor/impl.h"
 #include "ir/fail.h"
 #include "ir/ops/ops.h"
@@ -56,6 +57,11 @@ bool Member::is_root(int root) const {
 Collected Member::issue(const ir::OpDef& op, ArrayRef<Argument> arguments,
                         ir::CollectiveAttrs attrs, ArrayRef<ir::Type> declared,
                         DeviceType device) const {
+  if (why_ != ir::Why::kCall && is_loader_worker) {
+    fail(call_name(),
+         "a data loader's worker cannot move a distributed tensor between ranks; give the dataset "
+         "its to_local() or full_tensor(), or use no workers");
+  }
   attrs.group = id_;
   attrs.size = size_;
   attrs.why = why_;

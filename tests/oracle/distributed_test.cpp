@@ -18,8 +18,9 @@ bool fails_at_run_time(const Case& test, Variant variant, const std::string& lin
   return test.may_read || !fails_unread;
 }
 
-// A distributed tensor has no address.
+// A distributed tensor has no address, and a loader's workers may not make collectives.
 bool is_refused_by_design(const std::string& error) {
+  if (error.find("worker cannot move a distributed tensor") != std::string::npos) return true;
   const bool wants_address = error.starts_with("[data_ptr]") || error.starts_with("[accessor]");
   return wants_address && error.find("takes a plain tensor") != std::string::npos;
 }

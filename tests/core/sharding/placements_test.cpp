@@ -276,6 +276,14 @@ RANKS_TEST(Gradients, FollowAViewMadeInPlace, 2) {
   EXPECT_EQ(values(x.grad()), Values(6, 1));
 }
 
+RANKS_TEST(Gradients, AreNotStretchedToSizesThatSetDataHasChanged, 2) {
+  const Tensor x = S(ones({2, 3})).requires_grad_();
+  const Tensor y = x.clone();
+  y.set_data(ones({1, 3}));
+  y.sum().backward();
+  EXPECT_THAT(x.grad().sizes().vec(), ElementsAre(1, 3));  // As on one device.
+}
+
 RANKS_TEST(Gradients, OfSharesFollowTheirReduction, 2) {
   const std::map<ReduceOp::RedOpType, Values> expected = {{ReduceOp::SUM, {1, 1}},
                                                           {ReduceOp::AVG, {0.5, 0.5}},
@@ -349,6 +357,20 @@ RANKS_TEST(Reading, SeesACollectiveThatIsStillUnderWay, 2) {
   const Tensor sum = dist::all_reduce(full({1}, rank() + 1.0));
   flush();
   EXPECT_EQ(values(dist::from_local(sum, mesh, {Shard(0)}, IntArrayRef{2})), Values({3, 3}));
+}
+
+RANKS_TEST(Reading, InALoadersWorkerIsRefusedIfItNeedsOtherRanks, 2) {
+  const auto first_batch = [](const Tensor& table, size_t workers) {
+    const auto loader = data::make_data_loader<data::samplers::SequentialSampler>(
+        data::datasets::TensorDataset(table).map(data::transforms::Stack<data::TensorExample>()),
+        data::DataLoaderOptions(1).workers(workers));
+    return values(loader->begin()->data);
+  };
+  EXPECT_EQ(first_batch(S({1, 2, 3, 4}), 0), Values{1});
+  EXPECT_EQ(first_batch(R({1, 2, 3, 4}), 2), Values{1});
+  const Tensor table = S({1, 2, 3, 4});
+  EXPECT_THAT([&] { first_batch(table, 2); },
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("or use no workers")));
 }
 
 RANKS_TEST(Reading, IsNotUpsetByALaterWrite, 2) {

@@ -84,6 +84,11 @@ Settings Settings::from_environment() {
     settings.bucket_bytes = int64_t{*kib} << 10;
   }
   settings.tf32 = number("TARRY_TF32", 0, 1).value_or(0) == 1;
+  settings.dump_folder = variable("TARRY_DUMP").value_or("");
+  settings.profile = number("TARRY_PROFILE", 0, 1).value_or(0) == 1;
+  if (settings.profile && settings.dump_folder.empty()) {
+    fail("settings", "TARRY_PROFILE is 1, but TARRY_DUMP names no folder for the times to go to");
+  }
   settings.cache_folder = read_cache_folder();
   return settings;
 }

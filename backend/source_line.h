@@ -11,6 +11,7 @@ using CallSite = const void*;
 struct Call {
   const char* name = nullptr;
   CallSite site = nullptr;
+  const char* module = nullptr;  // The path of the module that made it, such as "blocks.0.up".
 };
 
 // "train.cpp:42" with debug information, "main+0x1f" without, and "an unknown line" for null.

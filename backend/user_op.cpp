@@ -1,5 +1,7 @@
 #include "backend/user_op.h"
 
+#include "ir/ops/ops.h"
+
 namespace tarry::backend {
 namespace {
 
@@ -20,16 +22,10 @@ void run(const KernelFunction& kernel, const KernelCall& call) {
   }
 }
 
-void declared_rule(const ir::OpCall& call, std::vector<ir::Type>& results) {
-  results = call.declared.vec();
-}
-
 }  // namespace
 
 UserOp::UserOp(std::string_view name, KernelFunction cpu, KernelFunction cuda)
-    : OpDef{name, ir::OpKind::kKernel, declared_rule, ir::kUserDefined | ir::kChecksIndices},
-      cpu_(std::move(cpu)),
-      cuda_(std::move(cuda)) {}
+    : OpDef(ir::user_defined_op(name)), cpu_(std::move(cpu)), cuda_(std::move(cuda)) {}
 
 bool UserOp::is_running() { return is_in_kernel; }
 

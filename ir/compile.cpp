@@ -17,12 +17,6 @@
 namespace tarry::ir {
 namespace {
 
-struct Pass {
-  std::string_view name;
-  bool is_optimization;
-  void (*run)(Graph&, const CompileOptions&);
-};
-
 // Four passes keep values alive for longer, so they share the allowance for overlap.
 constexpr Pass kPasses[] = {
     {"simplify", true, [](Graph& graph, const CompileOptions&) { simplify(graph); }},
@@ -52,9 +46,10 @@ constexpr Pass kPasses[] = {
     {"insert_copies", false, [](Graph& graph, const CompileOptions&) { insert_copies(graph); }},
 };
 
-void verify_after(std::string_view stage, const Graph& graph) {
+template <typename GraphOrPlan>
+void verify_after(std::string_view stage, const GraphOrPlan& result) {
   try {
-    verify(graph);
+    verify(result);
   } catch (const Error& error) {
     fail("compile", "the graph is not legal after {}: {}", stage, error.what());
   }
@@ -62,14 +57,23 @@ void verify_after(std::string_view stage, const Graph& graph) {
 
 }  // namespace
 
+void Pass::apply(Graph& graph, const CompileOptions& options) const {
+  const size_t earlier = graph.reasons.size();
+  run(graph, options);
+  for (size_t i = earlier; i < graph.reasons.size(); ++i) graph.reasons[i].pass = name;
+  if (options.verify) verify_after(name, graph);
+}
+
+ArrayRef<Pass> passes() { return kPasses; }
+
 Plan compile(Graph graph, const CompileOptions& options) {
   if (options.verify) verify_after("recording", graph);
   for (const Pass& pass : kPasses) {
-    if (pass.is_optimization && !options.optimize) continue;
-    pass.run(graph, options);
-    if (options.verify) verify_after(pass.name, graph);
+    if (options.optimize || !pass.is_optimization) pass.apply(graph, options);
   }
-  return plan_memory(std::move(graph));
+  Plan plan = plan_memory(std::move(graph));
+  if (options.verify) verify_after("plan_memory", plan);
+  return plan;
 }
 
 }  // namespace tarry::ir

@@ -18,6 +18,18 @@ struct CompileOptions {
   int64_t bucket_bytes() const { return forced_bucket_bytes.value_or(link.bucket_bytes()); }
 };
 
+struct Pass {
+  std::string_view name;
+  bool is_optimization;
+  void (*run)(Graph&, const CompileOptions&);
+
+  // Runs it, signs the reasons that it gave, and verifies the result if the options say so.
+  void apply(Graph& graph, const CompileOptions& options) const;
+};
+
+// In the order in which compile() applies them, before it plans the memory.
+ArrayRef<Pass> passes();
+
 Plan compile(Graph graph, const CompileOptions& options = {});
 
 }  // namespace tarry::ir

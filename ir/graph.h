@@ -77,8 +77,9 @@ struct Input {
 // Why a pass chose as it did. Nodes are named by their origins.
 struct Reason {
   NodeId node = kNone;
-  std::string_view text;  // A string literal.
-  NodeId cause = kNone;   // The other node that the text speaks of, if any.
+  std::string_view text;       // A string literal.
+  NodeId cause = kNone;        // The other node that the text speaks of, if any.
+  std::string_view pass = {};  // Filled in by Pass::apply().
 };
 
 struct Graph {

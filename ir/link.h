@@ -5,12 +5,16 @@
 
 namespace tarry::ir {
 
-// A launch of b bytes takes latency + b / bandwidth.
 struct Link {
   double latency_seconds = 25e-6;
   double bytes_per_second = 5e9;
 
-  // The size at which latency is a tenth of a launch. A larger bucket would gain little, and would
+  // For a launch that sends `bytes` each way, in `hops` messages of which each waits for the last.
+  double seconds(double bytes, int hops) const {
+    return hops * latency_seconds + bytes / bytes_per_second;
+  }
+
+  // The size at which latency is a tenth of one hop. A larger bucket would gain little, and would
   // start later.
   int64_t bucket_bytes() const {
     return static_cast<int64_t>(9 * latency_seconds * bytes_per_second);

@@ -54,6 +54,8 @@ struct Plan {
   Slots slots;
   std::vector<Block> blocks;
   std::vector<Step> steps;
+
+  const Node& start_of(int32_t slot) const { return graph.nodes[slots.slots[slot].node]; }
 };
 
 }  // namespace tarry::ir

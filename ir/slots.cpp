@@ -1,12 +1,22 @@
 #include "ir/slots.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
-#include "ir/fail.h"
+#include "ir/illegal_graph.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::ir {
+namespace {
+
+template <typename... Args>
+[[noreturn]] void refuse(NodeId node, fmt::format_string<Args...> format, Args&&... arguments) {
+  throw IllegalGraph("[verify] " + fmt::format(format, std::forward<Args>(arguments)...), node);
+}
+
+}  // namespace
 
 CollectiveClass class_of(const Graph& graph, const Node& start) {
   const auto attrs = CollectiveAttrs::unpack(start.attrs);
@@ -39,7 +49,7 @@ Slots::Slots(const Graph& graph)
       latest->second = static_cast<int32_t>(buckets.size());
       buckets.emplace_back();
     } else if (is_first || !can_share_launch(*node.op)) {
-      fail("verify", "slot {} has no bucket of its class to join, or a fence lies between", slot);
+      refuse(id, "slot {} has no bucket of its class to join, or a fence lies between", slot);
     }
     const int32_t want = node.proposal.want == kNone ? slot : node.proposal.want;
     slots.push_back({id, latest->second, want, std::min(slot, want), std::max(slot, want)});
@@ -52,7 +62,7 @@ Slots::Slots(const Graph& graph)
   }
   for (const Slot& slot : slots) {
     if (slot.want < 0 || static_cast<size_t>(slot.want) >= slots.size()) {
-      fail("verify", "slot {} is wanted, but there are only {}", slot.want, slots.size());
+      refuse(slot.node, "slot {} is wanted, but there are only {}", slot.want, slots.size());
     }
   }
   for (const auto& [id, run] : markers) add_marker(id, graph.nodes[id].attrs[0], run);
@@ -60,10 +70,10 @@ Slots::Slots(const Graph& graph)
 
 void Slots::add_marker(NodeId id, int64_t slot, int32_t run) {
   if (slot < run || static_cast<size_t>(slot) >= slots.size()) {
-    fail("verify", "slot {} is marked early, but no such slot follows the marker", slot);
+    refuse(id, "slot {} is marked early, but no such slot follows the marker", slot);
   }
   Bucket& bucket = buckets[bucket_by_node[id] = slots[slot].bucket];
-  if (bucket.early != kNone) fail("verify", "the bucket of slot {} is marked early twice", slot);
+  if (bucket.early != kNone) refuse(id, "the bucket of slot {} is marked early twice", slot);
   bucket.early = id;
   bucket.run = run;
 }

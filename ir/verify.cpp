@@ -23,18 +23,22 @@ class NodeChecker {
   explicit NodeChecker(const Graph& graph) : graph_(graph), defined_(graph.values.size()) {}
 
   void run() {
-    for (const Input& input : graph_.inputs) define(input.value);
-    for (const Node& node : graph_.nodes) {
-      for (const Operand& operand : node.operands) check_operand(node, operand);
-      for (const ValueId result : node.results) define(result);
-      check_types(node);
-      if (node.op->has(kInPlace)) check_in_place(node);
-      if (has_body(*node.op)) check_fusion(node);
+    for (const Input& input : graph_.inputs) blaming(kNone, [&] { define(input.value); });
+    for (NodeId id = 0; id < graph_.node_count(); ++id) {
+      blaming(id, [&] { check_node(graph_.nodes[id]); });
     }
-    for (const ValueId output : graph_.outputs) expect_defined(output);
+    for (const ValueId output : graph_.outputs) blaming(kNone, [&] { expect_defined(output); });
   }
 
  private:
+  void check_node(const Node& node) {
+    for (const Operand& operand : node.operands) check_operand(node, operand);
+    for (const ValueId result : node.results) define(result);
+    check_types(node);
+    if (node.op->has(kInPlace)) check_in_place(node);
+    if (has_body(*node.op)) check_fusion(node);
+  }
+
   void define(ValueId value) {
     if (!in_range(value, defined_.size())) fail(kWhere, "%{} has no type", value);
     if (defined_[value]) fail(kWhere, "%{} is defined twice", value);
@@ -44,7 +48,7 @@ class NodeChecker {
 
   void expect_defined(ValueId value) const {
     if (!in_range(value, defined_.size()) || !defined_[value]) {
-      fail(kWhere, "%{} is used before it is defined", value);
+      fail(kWhere, "%{} is used before it is defined: the graph is cyclic or out of order", value);
     }
   }
 
@@ -231,8 +235,10 @@ void check_markers(const Graph& graph, const Slots& slots) {
     if (bucket.early == kNone) continue;
     if (slots.slots[bucket.slots[0]].window_begin < bucket.run ||
         stretches[bucket.early] != stretches[slots.slots[bucket.window_end].node]) {
-      fail(kWhere, "slot {} is marked early, but its run is not whole buckets of one group",
-           bucket.slots[0]);
+      blaming(bucket.early, [&] {
+        fail(kWhere, "slot {} is marked early, but its run is not whole buckets of one group",
+             bucket.slots[0]);
+      });
     }
   }
 }
@@ -243,11 +249,13 @@ void verify(const Graph& graph) {
   NodeChecker(graph).run();
   const Uses uses(graph);
   const Slots slots(graph);
-  check_outputs(graph, uses);
+  blaming(kNone, [&] { check_outputs(graph, uses); });
   check_markers(graph, slots);
-  for (const Slot& slot : slots.slots) check_start(graph, uses, slots, slot);
+  for (const Slot& slot : slots.slots) {
+    blaming(slot.node, [&] { check_start(graph, uses, slots, slot); });
+  }
   for (NodeId id = 0; id < graph.node_count(); ++id) {
-    if (graph.nodes[id].is(ops::wait)) check_wait(graph, uses, slots, id);
+    if (graph.nodes[id].is(ops::wait)) blaming(id, [&] { check_wait(graph, uses, slots, id); });
   }
 }
 

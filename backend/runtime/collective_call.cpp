@@ -1,28 +1,13 @@
 #include "backend/runtime/collective_call.h"
 
-#include <fmt/core.h>
-
 #include "ir/ops/ops.h"
+#include "ir/payload.h"
 #include "ir/slots.h"
 
 namespace tarry::backend {
 namespace {
 
 namespace ops = ir::ops;
-
-ir::Type operand_type(const ir::Graph& graph, const ir::Operand& operand) {
-  return {graph.dtype(operand), DimVector(graph.sizes(operand))};
-}
-
-// One rank's share. For an all_to_all, whose shares differ, one row.
-ir::Type piece_of(const ir::Graph& graph, const ir::Node& start) {
-  if (start.is(ops::all_gather) || start.is(ops::gather)) {
-    return operand_type(graph, start.operands[0]);
-  }
-  ir::Type piece = graph.values[start.results[0]];
-  if (start.is(ops::all_to_all)) piece.shape.erase(piece.shape.begin());
-  return piece;
-}
 
 Segment segment_of(const ir::Graph& graph, const Frame& frame, const ir::Node& start) {
   return {start.operands.empty() ? nullptr : frame.addresses[start.operands[0].value],
@@ -45,21 +30,6 @@ std::vector<Transfer> transfers_of(const ir::Graph& graph, const Frame& frame,
 }
 
 }  // namespace
-
-std::string descriptor_of(const ir::Graph& graph, const ir::Node& start) {
-  std::string text(start.op->name);
-  if (start.is(ops::barrier) || start.is(ops::exchange)) return text;
-  const auto attrs = ir::CollectiveAttrs::unpack(start.attrs);
-  text += (start.is(ops::all_to_all) ? "(rows of " : "(") + ir::to_string(piece_of(graph, start));
-  if (attrs.reduction != ir::Reduction::kNone) {
-    text += fmt::format(", {}", ir::kReductionNames[static_cast<size_t>(attrs.reduction)]);
-  }
-  if (attrs.root >= 0) text += fmt::format(", root {}", attrs.root);
-  if (attrs.why != ir::Why::kCall) {
-    text += fmt::format(", why={}", ir::kWhyNames[static_cast<size_t>(attrs.why)]);
-  }
-  return text + ")";
-}
 
 Traffic traffic_of(const ir::Graph& graph, const ir::Node& start, int rank) {
   const auto attrs = ir::CollectiveAttrs::unpack(start.attrs);

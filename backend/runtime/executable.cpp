@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/runtime/collective_call.h"
 #include "ir/hash.h"
 #include "ir/ops/ops.h"
+#include "ir/payload.h"
 
 namespace tarry::backend {
 namespace {
@@ -83,9 +83,12 @@ void list_early_launches(Executable& executable) {
 
 }  // namespace
 
-Executable::Executable(ir::Plan compiled, Device& target)
+Executable::Executable(const ir::Graph& recorded, const ir::CompileOptions& compile_options,
+                       Device& target)
     : device(target),
-      plan(std::move(compiled)),
+      key(ir::digest_of(recorded)),
+      options(compile_options),
+      plan(ir::compile(recorded, options)),
       kernels(target.compile(graph())),
       places(plan.slots.slots.size()),
       output_of(graph().values.size(), ir::kNone),

@@ -3,7 +3,8 @@
 
 #include "backend/device.h"
 #include "backend/runtime/offer.h"
-#include "ir/plan.h"
+#include "ir/compile.h"
+#include "ir/hash.h"
 
 namespace tarry::backend {
 
@@ -19,16 +20,16 @@ struct Executable {
     int32_t entry = ir::kNone;
   };
 
-  Executable(ir::Plan compiled, Device& target);
+  Executable(const ir::Graph& recorded, const ir::CompileOptions& compile_options, Device& target);
 
   const ir::Graph& graph() const { return plan.graph; }
-  const ir::Node& start_of(int32_t slot) const {
-    return graph().nodes[plan.slots.slots[slot].node];
-  }
+  const ir::Node& start_of(int32_t slot) const { return plan.start_of(slot); }
   // All that must be equal on every member, the kind of device included.
   std::string descriptor(int32_t slot) const;
 
   const Device& device;
+  const ir::Digest key;  // Of the graph as recorded.
+  const ir::CompileOptions options;
   ir::Plan plan;
   std::vector<std::unique_ptr<Kernel>> kernels;  // By node; null unless it computes.
   std::vector<ir::NodeId> checks;                // The nodes that check indices, in order.

@@ -53,11 +53,15 @@ Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int
   if (!stream) stream = target.device.create_stream(StreamRole::kComm);
   run->add_part();
   stream->wait(std::move(ready));
+  Stopwatch::Time* const end = run->stopwatch() != nullptr
+                                   ? &run->stopwatch()->begin_launch(*stream, point, slots)
+                                   : nullptr;
   target.communicator->launch(
       *stream, make_call(graph, run->frame(), starts),
       {.veto = [this, run, slots, point] { return veto(*run, slots, point); },
        .done =
-           [this, run, slots](const std::optional<std::string>& error) {
+           [this, run, slots, end](const std::optional<std::string>& error) {
+             if (end != nullptr) *end = Stopwatch::Time::clock::now();
              const FaultPtr fault = error ? fail_job(*error, *run, slots[0]) : nullptr;
              for (const int32_t slot : slots) run->publish_collective(slot, fault);
              run->finish_part();

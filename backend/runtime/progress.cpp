@@ -52,9 +52,12 @@ FaultPtr Progress::add_fault(std::string message) {
 }
 
 FaultPtr Progress::job_fault(std::string message) {
-  const std::lock_guard lock(mutex_);
-  if (!job_fault_) job_fault_ = add_fault_locked(std::move(message));
-  return job_fault_;
+  std::unique_lock lock(mutex_);
+  if (job_fault_) return job_fault_;
+  FaultPtr fault = job_fault_ = add_fault_locked(std::move(message));
+  lock.unlock();
+  if (on_job_fault_) on_job_fault_(*fault);
+  return fault;
 }
 
 FaultPtr Progress::add_fault_locked(std::string message) {

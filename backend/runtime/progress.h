@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -31,6 +32,10 @@ using OutcomePtr = std::shared_ptr<Outcome>;
 class Progress {
  public:
   using Timeout = std::optional<std::chrono::milliseconds>;
+
+  // `on_job_fault` is called once, and with no lock held.
+  explicit Progress(std::function<void(const Fault&)> on_job_fault = {})
+      : on_job_fault_(std::move(on_job_fault)) {}
 
   void publish(Outcome& outcome, FaultPtr fault);
   // Returns false if the time runs out first. Throws the outcome's fault.
@@ -60,6 +65,7 @@ class Progress {
  private:
   FaultPtr add_fault_locked(std::string message);
 
+  const std::function<void(const Fault&)> on_job_fault_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   uint64_t runs_started_ = 0;

@@ -12,7 +12,8 @@ std::vector<OutcomePtr> outcomes_of(const std::vector<BufferPtr>& buffers) {
 
 }  // namespace
 
-Run::Run(std::shared_ptr<const Executable> executable, Bindings& bindings, Progress& progress)
+Run::Run(std::shared_ptr<const Executable> executable, Bindings& bindings, Progress& progress,
+         std::unique_ptr<Stopwatch> stopwatch)
     : executable_(std::move(executable)),
       progress_(progress),
       frame_{std::vector<std::byte*>(executable_->graph().values.size()),
@@ -20,6 +21,7 @@ Run::Run(std::shared_ptr<const Executable> executable, Bindings& bindings, Progr
       faults_(*executable_, progress, outcomes_of(bindings.inputs), std::move(bindings.calls)),
       outputs_(std::make_shared<std::vector<Outcome>>(executable_->graph().outputs.size())),
       collectives_(std::move(bindings.collectives)),
+      stopwatch_(std::move(stopwatch)),
       number_(progress.run_started()) {}
 
 void Run::publish_computed(const ir::Step& step) {
@@ -42,6 +44,7 @@ void Run::publish_collective(int32_t slot, const FaultPtr& fault) {
 void Run::finish_part() {
   if (--parts_ > 0) return;
   kept_.clear();
+  if (stopwatch_) stopwatch_->report();
   progress_.run_finished(number_);
 }
 

@@ -7,7 +7,14 @@
 
 namespace tarry::backend {
 
-Runtime::~Runtime() { progress_.await_runs_fewer_than(1); }
+// The program may end in any way once it has been told of the failure, so the dump comes first.
+Runtime::Runtime()
+    : progress_([this](const Fault& fault) { dumper_.write_failure(fault.message); }) {}
+
+Runtime::~Runtime() {
+  progress_.await_runs_fewer_than(1);
+  dumper_.stop();
+}
 
 Lane& Runtime::add_lane(std::shared_ptr<Device> device, const ir::CompileOptions& options) {
   return lanes_.emplace_back(std::move(device), options);
@@ -17,6 +24,7 @@ void Runtime::add_group(ControlPlane& control, int id, const std::vector<int>& r
                         Agreement::Rules rules) {
   control_ = &control;
   launcher_.add_group(control, id, ranks, rules);
+  dumper_.add_group(id, ranks);
 }
 
 void Runtime::connect(int id, Lane& lane, std::unique_ptr<Communicator> communicator) {
@@ -42,9 +50,16 @@ BufferPtr Runtime::upload(Lane& lane, const std::byte* data, int64_t bytes) {
 
 std::vector<BufferPtr> Runtime::submit(Lane& lane, const ir::Graph& graph, Bindings&& bindings,
                                        bool will_block) {
-  auto executable = lane.cache.find_or_compile(graph, [&] { return compile(lane, graph); });
+  bool was_compiled = false;
+  auto executable = lane.cache.find_or_compile(graph, [&] {
+    was_compiled = true;
+    return compile(lane, graph);
+  });
+  std::unique_ptr<Stopwatch> stopwatch = dumper_.note(
+      {lane, graph, executable, was_compiled, bindings.cause, bindings.call, bindings.calls});
   if (bindings.trace) *bindings.trace = {executable, bindings.calls, {}};
-  auto run = std::make_shared<Run>(std::move(executable), bindings, progress_);
+  auto run =
+      std::make_shared<Run>(std::move(executable), bindings, progress_, std::move(stopwatch));
   std::vector<BufferPtr> outputs(graph.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     outputs[i] = std::make_shared<Buffer>(Buffer{run->outcome_of_output(i)});
@@ -57,7 +72,7 @@ std::vector<BufferPtr> Runtime::submit(Lane& lane, const ir::Graph& graph, Bindi
 
 std::shared_ptr<const Executable> Runtime::compile(Lane& lane, const ir::Graph& graph) {
   const auto start = std::chrono::steady_clock::now();
-  auto executable = std::make_shared<Executable>(ir::compile(graph, lane.options), *lane.device);
+  auto executable = std::make_shared<Executable>(graph, lane.options, *lane.device);
   const int64_t number = ++counters_.plans_compiled;
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
   const ir::Plan& plan = executable->plan;

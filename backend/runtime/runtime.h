@@ -9,12 +9,14 @@
 
 #include <list>
 
+#include "backend/runtime/dump/dumper.h"
 #include "backend/runtime/submitter.h"
 
 namespace tarry::backend {
 
 class Runtime {
  public:
+  Runtime();
   // Finishes all submitted work first.
   ~Runtime();
 
@@ -45,6 +47,7 @@ class Runtime {
   FaultPtr job_failure();
 
   Progress& progress() { return progress_; }
+  Dumper& dumper() { return dumper_; }
   const Counters& counters() const { return counters_; }
 
  private:
@@ -53,6 +56,7 @@ class Runtime {
   std::atomic<ControlPlane*> control_ = nullptr;
   const OutcomePtr always_ready_ = std::make_shared<Outcome>(Outcome{.is_ready = true});
   Counters counters_;
+  Dumper dumper_{counters_.launches};
   Progress progress_;
   std::list<Lane> lanes_;
   Launcher launcher_{progress_};

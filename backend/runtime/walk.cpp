@@ -43,9 +43,12 @@ class Walk {
     context_.counters.waits += executable_.wait_count;
     for (size_t group = 0; group < rounds_.size(); ++group) post_offer(group);
 
+    Stopwatch* const stopwatch = run_->stopwatch();
     for (const ir::Step& step : plan_.steps) {
       for (const int32_t block : step.acquire) acquire(block, step.node);
+      if (stopwatch != nullptr) stopwatch->begin_step(compute_);
       take(step);
+      if (stopwatch != nullptr) stopwatch->end_step(compute_);
       for (const int32_t block : step.release) {
         if (step.kind == ir::Step::Kind::kPendingWait) run_->keep(blocks_[block]);
         blocks_[block] = nullptr;

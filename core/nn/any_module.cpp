@@ -67,6 +67,7 @@ AnyValue AnyModule::run(Arguments arguments) const {
 // A built-in layer would take the invoker, which is in a header, for its caller. The user's own
 // modules have better lines than `call_site`, so they run outside any call.
 AnyValue AnyModule::run_from(const void* call_site, Arguments arguments) const {
+  const detail::ModuleScope module_scope(ptr().get());
   if (const auto* layer = dynamic_cast<const BuiltInLayer*>(ptr().get())) {
     const core::CallScope scope({layer->kind(), call_site});
     return invoke_(*module_, arguments);

@@ -152,7 +152,7 @@ MultiheadAttentionImpl::MultiheadAttentionImpl(const MultiheadAttentionOptions& 
 }
 
 void MultiheadAttentionImpl::reset() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const int64_t width = options.embed_dim();
   head_dim = head_width(width, options.num_heads());
   _qkv_same_embed_dim = options.kdim() == width && options.vdim() == width;
@@ -171,7 +171,7 @@ void MultiheadAttentionImpl::reset() {
 }
 
 void MultiheadAttentionImpl::_reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   for (const Tensor& weight : {in_proj_weight, q_proj_weight, k_proj_weight, v_proj_weight}) {
     if (weight.defined()) init::xavier_uniform_(weight);
   }
@@ -190,7 +190,7 @@ void MultiheadAttentionImpl::pretty_print(std::ostream& out) const {
 std::tuple<Tensor, Tensor> MultiheadAttentionImpl::forward(
     const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& key_padding_mask,
     bool need_weights, const Tensor& attn_mask, bool average_attn_weights) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return functional::multi_head_attention_forward(
       query, key, value,
       Options(options.embed_dim(), options.num_heads(), in_proj_weight, in_proj_bias, bias_k,

@@ -4,6 +4,7 @@
 #include <tarry/nn/init.h>
 #include <tarry/normalization.h>
 
+#include "core/nn/layer_call.h"
 #include "core/nn/spatial.h"
 #include "core/ops/compose.h"
 #include "core/ops/normalization.h"
@@ -40,13 +41,13 @@ core::ChannelNorm norm_of(const RunningNorm<Options>& module) {
 template <typename Options>
 RunningNorm<Options>::RunningNorm(const char* norm_kind, const Options& norm_options)
     : BuiltInLayer(norm_kind), options(norm_options) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   RunningNorm::reset();
 }
 
 template <typename Options>
 void RunningNorm<Options>::reset() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const auto add_buffer = [&](const char* name, IntArrayRef sizes, TensorOptions dtype = {}) {
     const bool is_wanted = options.track_running_stats();
     return register_buffer(name,
@@ -62,7 +63,7 @@ void RunningNorm<Options>::reset() {
 
 template <typename Options>
 void RunningNorm<Options>::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   reset_running_stats();
   if (!options.affine()) return;
   init::ones_(weight);
@@ -71,7 +72,7 @@ void RunningNorm<Options>::reset_parameters() {
 
 template <typename Options>
 void RunningNorm<Options>::reset_running_stats() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (!options.track_running_stats()) return;
   running_mean.zero_();
   running_var.fill_(1);
@@ -96,7 +97,7 @@ BatchNormNd<D>::BatchNormNd(const BatchNormOptions& norm_options)
 
 template <size_t D>
 Tensor BatchNormNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   check_dims(input, D == 1 ? 2 : D + 2, D + 2);
   const core::ChannelNorm norm = norm_of(*this);
   if (norm.uses_input) check_trainable(input);
@@ -116,7 +117,7 @@ InstanceNormNd<D>::InstanceNormNd(const InstanceNormOptions& norm_options)
 
 template <size_t D>
 Tensor InstanceNormNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   check_dims(input, D + 1, D + 2);
   if (input.dim() == D + 1) return forward(input.unsqueeze(0)).squeeze(0);
   return norm_of(*this).over_instances(input, core::momentum_for(input, options.momentum()));
@@ -126,7 +127,7 @@ TARRY_INSTANTIATE_SPATIAL(InstanceNormNd);
 
 GroupNormImpl::GroupNormImpl(const GroupNormOptions& norm_options)
     : Cloneable("GroupNorm"), options(norm_options) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   GroupNormImpl::reset();
 }
 
@@ -137,14 +138,14 @@ void GroupNormImpl::reset() {
 }
 
 void GroupNormImpl::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (!options.affine()) return;
   init::ones_(weight);
   init::zeros_(bias);
 }
 
 Tensor GroupNormImpl::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return group_norm(input, options.num_groups(), weight, bias, options.eps());
 }
 

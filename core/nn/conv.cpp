@@ -146,7 +146,7 @@ void ConvBase::add_parameters(int64_t rows, int64_t columns, int64_t groups,
 }
 
 void ConvBase::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const int64_t fan_in = ir::numel(weight.sizes().slice(1));
   const double bound = fan_in > 0 ? 1 / std::sqrt(fan_in) : 0;
   init::uniform_(weight, -bound, bound);
@@ -156,7 +156,7 @@ void ConvBase::reset_parameters() {
 template <size_t D>
 ConvNd<D>::ConvNd(const ConvOptions<D>& conv_options)
     : ConvBase(TARRY_SPATIAL_KIND("Conv")), options(conv_options) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   ConvNd::reset();
 }
 
@@ -171,7 +171,7 @@ void ConvNd<D>::reset() {
 
 template <size_t D>
 Tensor ConvNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (std::holds_alternative<enumtype::kZeros>(options.padding_mode())) {
     return convolve<D>(input, weight, bias, options);
   }
@@ -191,7 +191,7 @@ TARRY_INSTANTIATE_SPATIAL(ConvNd);
 template <size_t D>
 ConvTransposeNd<D>::ConvTransposeNd(const ConvTransposeOptions<D>& conv_options)
     : ConvBase(TARRY_SPATIAL_KIND("ConvTranspose")), options(conv_options) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   ConvTransposeNd::reset();
 }
 
@@ -204,7 +204,7 @@ void ConvTransposeNd<D>::reset() {
 template <size_t D>
 Tensor ConvTransposeNd<D>::forward(const Tensor& input,
                                    const std::optional<IntArrayRef>& output_size) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (!std::holds_alternative<enumtype::kZeros>(options.padding_mode())) {
     fail(kind(), "the padding mode is {}, but must be kZeros",
          enumtype::get_enum_name(options.padding_mode()));
@@ -229,14 +229,14 @@ std::vector<DefaultArgument> ConvTransposeNd<D>::forward_defaults() const {
 TARRY_INSTANTIATE_SPATIAL(ConvTransposeNd);
 
 Tensor UnfoldImpl::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return functional::unfold(input, options);
 }
 
 std::string UnfoldImpl::settings() const { return window_settings(options); }
 
 Tensor FoldImpl::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return functional::fold(input, options);
 }
 

@@ -9,7 +9,7 @@
 
 #include <sstream>
 
-#include "core/record/call.h"
+#include "core/nn/layer_call.h"
 #include "ir/fail.h"
 
 namespace tarry::nn {
@@ -61,7 +61,7 @@ inline void prepare(BuiltInLayer& /*layer*/) {}
 
 #define FORWARD(Name, parameters, ...)    \
   Tensor Name##Impl::forward parameters { \
-    TARRY_CALL(kind());                   \
+    LAYER_CALL();                         \
     return __VA_ARGS__;                   \
   }
 

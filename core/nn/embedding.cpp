@@ -199,11 +199,11 @@ FUNCTIONAL(one_hot, (const Tensor& indices, int64_t num_classes),
     Name##Impl::reset();                                                                      \
   }                                                                                           \
   void Name##Impl::reset() {                                                                  \
-    TARRY_CALL(kind());                                                                       \
+    LAYER_CALL();                                                                             \
     add_table(*this);                                                                         \
   }                                                                                           \
   void Name##Impl::reset_parameters() {                                                       \
-    TARRY_CALL(kind());                                                                       \
+    LAYER_CALL();                                                                             \
     fill_table(*this);                                                                        \
   }                                                                                           \
   Name Name::from_pretrained(const Tensor& embeddings,                                        \
@@ -217,7 +217,7 @@ TABLE(Embedding)
 TABLE(EmbeddingBag)
 
 Tensor EmbeddingImpl::forward(const Tensor& indices) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return functional::embedding(indices, weight,
                                with_lookup_options(functional::EmbeddingFuncOptions(), options));
 }
@@ -230,7 +230,7 @@ std::string EmbeddingImpl::settings() const {
 
 Tensor EmbeddingBagImpl::forward(const Tensor& input, const Tensor& offsets,
                                  const Tensor& per_sample_weights) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return functional::embedding_bag(
       input, weight,
       with_lookup_options(functional::EmbeddingBagFuncOptions(), options)

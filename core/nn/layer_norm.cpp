@@ -19,7 +19,7 @@ void prepare(LayerNormImpl& layer) {
 }  // namespace
 
 void detail::ElementwiseAffine::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (weight.defined()) init::ones_(weight);
   if (bias.defined()) init::zeros_(bias);
 }

@@ -33,7 +33,7 @@ void prepare(BilinearImpl& layer) {
 }  // namespace
 
 void detail::AffineMap::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const double bound = weight.size(1) > 0 ? 1 / std::sqrt(weight.size(1)) : 0;
   init::uniform_(weight, -bound, bound);
   if (bias.defined()) init::uniform_(bias, -bound, bound);

@@ -232,14 +232,15 @@ Tensor& Module::register_buffer(std::string name, Tensor tensor) {
   return add_member("register_buffer", *this, buffers_, std::move(name), std::move(tensor));
 }
 
-void Module::add_child(std::string name, std::shared_ptr<Module> child) {
+void Module::add_child(const std::string& name, std::shared_ptr<Module> child) {
   if (child == nullptr) fail("register_module", "the module '{}' is null", name);
-  add_member("register_module", *this, children_, std::move(name), std::move(child));
+  name_paths(name, *add_member("register_module", *this, children_, name, std::move(child)));
 }
 
 void Module::replace_child(const std::string& name, std::shared_ptr<Module> child) {
   if (child == nullptr) fail("replace_module", "the module '{}' is null", name);
   if (!children_.contains(name)) fail("replace_module", "{} has no '{}'", this->name(), name);
+  name_paths(name, *child);
   children_[name] = std::move(child);
 }
 

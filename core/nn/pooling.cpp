@@ -59,13 +59,13 @@ MaxPoolNd<D>::MaxPoolNd(const MaxPoolOptions<D>& pool_options)
 
 template <size_t D>
 Tensor MaxPoolNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return std::get<0>(max_pool(input, options));
 }
 
 template <size_t D>
 std::tuple<Tensor, Tensor> MaxPoolNd<D>::forward_with_indices(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return max_pool(input, options);
 }
 
@@ -84,7 +84,7 @@ AvgPoolNd<D>::AvgPoolNd(const AvgPoolOptions<D>& pool_options)
 
 template <size_t D>
 Tensor AvgPoolNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return avg_pool(input, options);
 }
 
@@ -102,13 +102,13 @@ AdaptiveMaxPoolNd<D>::AdaptiveMaxPoolNd(const AdaptivePoolOptions<D>& pool_optio
 
 template <size_t D>
 Tensor AdaptiveMaxPoolNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return std::get<0>(adaptive_max_pool(input, options));
 }
 
 template <size_t D>
 std::tuple<Tensor, Tensor> AdaptiveMaxPoolNd<D>::forward_with_indices(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return adaptive_max_pool(input, options);
 }
 
@@ -125,7 +125,7 @@ AdaptiveAvgPoolNd<D>::AdaptiveAvgPoolNd(const AdaptivePoolOptions<D>& pool_optio
 
 template <size_t D>
 Tensor AdaptiveAvgPoolNd<D>::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   return adaptive_avg_pool(input, options);
 }
 

@@ -112,7 +112,7 @@ Recurrent::Recurrent(const char* kind, const Recurrence& recurrence, const LSTMO
     : BuiltInLayer(kind), options_base(sizes), recurrence_(&recurrence) {}
 
 void Recurrent::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const double bound = 1 / std::sqrt(std::max<int64_t>(options_base.hidden_size(), 1));
   for (const Tensor& parameter : parameters()) init::uniform_(parameter, -bound, bound);
 }
@@ -133,7 +133,7 @@ std::vector<DefaultArgument> Recurrent::forward_defaults() const {
 // ---- Layers
 
 void RecurrentLayers::reset() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const LSTMOptions& sizes = options_base;
   core::check_dropout_probability(sizes.dropout());
   if (sizes.num_layers() < 1 || sizes.proj_size() < 0 || sizes.proj_size() >= sizes.hidden_size()) {
@@ -229,7 +229,7 @@ PackedSequence RecurrentLayers::run(const PackedSequence& input, std::vector<Ten
 // ---- Cells
 
 void RecurrentCell::reset() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const int64_t gates = recurrence_->gates * options_base.hidden_size();
   weight_ih = add_parameter("weight_ih", {gates, options_base.input_size()});
   weight_hh = add_parameter("weight_hh", {gates, options_base.hidden_size()});
@@ -272,7 +272,7 @@ std::vector<Tensor> RecurrentCell::run(const Tensor& input, std::vector<Tensor> 
 // The last argument makes a State from the list `state`.
 #define OVER_SEQUENCE(Name, function, Sequence, Given, State, ...)                           \
   std::tuple<Sequence, State> Name##Impl::function(const Sequence& input, const Given& hx) { \
-    TARRY_CALL(kind());                                                                      \
+    LAYER_CALL();                                                                            \
     std::vector<Tensor> state = listed(hx);                                                  \
     Sequence output = run(input, state);                                                     \
     return {std::move(output), __VA_ARGS__};                                                 \
@@ -297,7 +297,7 @@ FORWARD(RNNCell, (const Tensor& input, const Tensor& hx), run(input, listed(hx))
 FORWARD(GRUCell, (const Tensor& input, const Tensor& hx), run(input, listed(hx))[0])
 
 TensorPair LSTMCellImpl::forward(const Tensor& input, const std::optional<TensorPair>& hx) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const std::vector<Tensor> state = run(input, listed(hx));
   return {state[0], state[1]};
 }

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <tuple>
 
-#include "core/record/call.h"
+#include "core/nn/layer_call.h"
 #include "ir/fail.h"
 
 namespace tarry::nn {

@@ -49,7 +49,7 @@ TransformerLayer::TransformerLayer(const char* kind, size_t first_mask, size_t m
     : TransformerPart(kind, first_mask, masks), options(std::move(given)) {}
 
 void TransformerLayer::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   for (const auto& child : children()) {
     if (auto* attention = child->as<MultiheadAttention>()) attention->_reset_parameters();
     if (auto* map = child->as<Linear>()) map->reset_parameters();
@@ -82,7 +82,7 @@ Tensor TransformerLayer::feed_forward(const Tensor& input) {
 }
 
 void TransformerStack::add_copies(const Module& layer, int64_t count, const AnyModule& last_norm) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   layers = register_module("layers", ModuleList());
   for (int64_t i = 0; i < count; ++i) layers->push_back(layer.clone());
   norm = last_norm.clone();
@@ -113,7 +113,7 @@ TransformerEncoderLayerImpl::TransformerEncoderLayerImpl(TransformerLayerOptions
 }
 
 void TransformerEncoderLayerImpl::reset() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   self_attn = add_attention("self_attn");
   add_feed_forward();
   norm1 = add_norm("norm1");
@@ -124,7 +124,7 @@ void TransformerEncoderLayerImpl::reset() {
 
 Tensor TransformerEncoderLayerImpl::forward(const Tensor& src, const Tensor& src_mask,
                                             const Tensor& src_key_padding_mask) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   const Tensor x =
       norm1(src + dropout1(attended(self_attn, src, src, src_mask, src_key_padding_mask)));
   return norm2(x + dropout2(feed_forward(x)));
@@ -152,13 +152,13 @@ void TransformerEncoderImpl::reset() {
 }
 
 void TransformerEncoderImpl::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   TransformerStack::reset_parameters(options.norm());
 }
 
 Tensor TransformerEncoderImpl::forward(const Tensor& src, const Tensor& src_mask,
                                        const Tensor& src_key_padding_mask) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   Tensor x = src;
   for (const auto& layer : *layers) {
     x = detail::checked_cast<TransformerEncoderLayerImpl>(layer)->forward(x, src_mask,
@@ -178,7 +178,7 @@ TransformerDecoderLayerImpl::TransformerDecoderLayerImpl(TransformerLayerOptions
 }
 
 void TransformerDecoderLayerImpl::reset() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   self_attn = add_attention("self_attn");
   multihead_attn = add_attention("multihead_attn");
   add_feed_forward();
@@ -194,7 +194,7 @@ Tensor TransformerDecoderLayerImpl::forward(const Tensor& tgt, const Tensor& mem
                                             const Tensor& tgt_mask, const Tensor& memory_mask,
                                             const Tensor& tgt_key_padding_mask,
                                             const Tensor& memory_key_padding_mask) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   Tensor x = norm1(tgt + dropout1(attended(self_attn, tgt, tgt, tgt_mask, tgt_key_padding_mask)));
   x = norm2(x +
             dropout2(attended(multihead_attn, x, memory, memory_mask, memory_key_padding_mask)));
@@ -223,7 +223,7 @@ void TransformerDecoderImpl::reset() {
 }
 
 void TransformerDecoderImpl::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   TransformerStack::reset_parameters(options.norm());
 }
 
@@ -231,7 +231,7 @@ Tensor TransformerDecoderImpl::forward(const Tensor& tgt, const Tensor& memory,
                                        const Tensor& tgt_mask, const Tensor& memory_mask,
                                        const Tensor& tgt_key_padding_mask,
                                        const Tensor& memory_key_padding_mask) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   Tensor x = tgt;
   for (const auto& layer : *layers) {
     x = detail::checked_cast<TransformerDecoderLayerImpl>(layer)->forward(
@@ -250,7 +250,7 @@ TransformerImpl::TransformerImpl(TransformerOptions given)
 void TransformerImpl::reset() {
   encoder = options.custom_encoder().clone();
   decoder = options.custom_decoder().clone();
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (encoder.is_empty()) {
     encoder = standard_stack<TransformerEncoder, TransformerEncoderOptions>(
         options, options.num_encoder_layers());
@@ -265,7 +265,7 @@ void TransformerImpl::reset() {
 }
 
 void TransformerImpl::reset_parameters() {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   for (const Tensor& parameter : parameters()) {
     if (parameter.dim() > 1) init::xavier_uniform_(parameter);
   }
@@ -276,7 +276,7 @@ Tensor TransformerImpl::forward(const Tensor& src, const Tensor& tgt, const Tens
                                 const Tensor& src_key_padding_mask,
                                 const Tensor& tgt_key_padding_mask,
                                 const Tensor& memory_key_padding_mask) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   if (src.dim() != 3 || tgt.dim() != 3 || src.sizes().slice(1) != tgt.sizes().slice(1) ||
       src.size(2) != options.d_model()) {
     fail(kind(), "src {0} and tgt {1} must be [S, N, {2}] and [T, N, {2}]", core::describe(src),

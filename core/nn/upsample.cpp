@@ -47,7 +47,7 @@ UpsampleImpl::UpsampleImpl(UpsampleOptions upsample_options)
     : Cloneable("Upsample"), options(std::move(upsample_options)) {}
 
 Tensor UpsampleImpl::forward(const Tensor& input) {
-  TARRY_CALL(kind());
+  LAYER_CALL();
   InterpolateFuncOptions all;
   all.size(options.size())
       .scale_factor(options.scale_factor())

@@ -16,11 +16,14 @@ using backend::Call;
 // The outermost public call on this thread; empty outside any.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local Call current_call;
 
+// The path of the innermost module whose forward() this thread is in, if any.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local const char* current_module;
+
 // Makes `call` the current one, unless a public call is already under way.
 class CallScope {
  public:
   explicit CallScope(Call call) : outermost_(current_call.name == nullptr) {
-    if (outermost_) current_call = call;
+    if (outermost_) current_call = {call.name, call.site, current_module};
   }
   ~CallScope() {
     if (outermost_) current_call = {};

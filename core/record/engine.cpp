@@ -50,6 +50,11 @@ struct Engine::TapeOwner {
 Engine::Engine() : settings_(backend::Settings::from_environment()) {
   lanes_[0] = &runtime_.add_lane(backend::cpu::make_device(settings_.threads), compile_options());
   backend::set_log_level(settings_.log_level);
+  runtime_.dumper().set_place(settings_.job, settings_.rank, settings_.world_size);
+  if (!settings_.dump_folder.empty()) {
+    runtime_.dumper().start(settings_.dump_folder, settings_.profile);
+    handle_terminate();
+  }
   on_exit(at_exit, this);
   pthread_atfork(nullptr, nullptr, [] { get().is_forked_ = true; });
 }
@@ -95,7 +100,7 @@ void Engine::flush(Tape& tape, std::string_view cause, const Cell* read, bool wi
   const auto trace =
       std::ranges::any_of(captures_, is_captured) ? std::make_shared<backend::Trace>() : nullptr;
   if (tape.holds_collective()) itinerary_->flushed();
-  tape.flush(runtime_, read, will_block, trace);
+  tape.flush(runtime_, read, will_block, {.trace = trace, .cause = cause, .call = current_call});
   for (Flushes* each : captures_) {
     if (is_captured(each)) each->list.push_back({cause, current_call, trace});
   }
@@ -180,6 +185,8 @@ void Engine::join(const backend::Settings& settings) {
   std::call_once(joined_, [&] {
     job_ = backend::join_job(settings);
     job_->control().set_witness(itinerary_);
+    runtime_.dumper().set_control(job_->control(), itinerary_);
+    runtime_.dumper().set_place(settings.job, settings.rank, settings.world_size);
     if (settings.world_size > 1) handle_terminate();
     const Lock held = lock();
     lane(kCPU).options.link = job_->link();

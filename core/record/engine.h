@@ -66,6 +66,8 @@ class Engine {
   void add_group(int id, const std::vector<int>& ranks);
   // Fails the job with "rank 1 " and `words`. This rank is not told of it again at exit.
   void give_up(const std::string& words);
+  // Has an uncaught exception reported to the peers, and in the dump.
+  static void handle_terminate();
   // Binds the process to a GPU on the first call: by default, the one for its local rank. Throws if
   // there is none, naming what is missing, or if `index` is another's.
   void open_gpu(DeviceIndex index = -1);
@@ -82,9 +84,10 @@ class Engine {
   void connect_gpu(int group);
 
   // In exit.cpp.
-  void handle_terminate();
   void finish_work();
   void leave_job();
+  template <typename Step>
+  void run_at_exit(int status, Step step);
   [[noreturn]] static void at_terminate();
   static void at_exit(int status, void* engine);
   static void before_cuda_exits(int status, void* engine);

@@ -19,20 +19,6 @@ std::terminate_handler next_terminate_handler = nullptr;
 // Set by an exit that is going well so far.
 Engine* exiting = nullptr;
 
-// An error that nobody has seen must not end in success, and there is no caller left to throw to.
-template <typename Step>
-void run_at_exit(int status, Step step) {
-  const SyncGuard exit_is_expected(SyncGuard::kAll);
-  try {
-    step();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "tarry: at exit: %s\n", error.what());
-    if (status != 0) return;
-    std::fflush(nullptr);
-    std::_Exit(EXIT_FAILURE);
-  }
-}
-
 // ": " and the text of the exception that is being handled, if there is one.
 std::string quote_current_exception() {
   try {
@@ -48,20 +34,42 @@ std::string quote_current_exception() {
 
 }  // namespace
 
+// An error that nobody has seen must not end in success, and there is no caller left to throw to.
+template <typename Step>
+void Engine::run_at_exit(int status, Step step) {
+  const SyncGuard exit_is_expected(SyncGuard::kAll);
+  try {
+    step();
+    runtime_.dumper().write_exit();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tarry: at exit: %s\n", error.what());
+    runtime_.dumper().write_failure(error.what());
+    runtime_.dumper().write_exit();
+    if (status != 0) return;
+    std::fflush(nullptr);
+    std::_Exit(EXIT_FAILURE);
+  }
+}
+
 void Engine::give_up(const std::string& words) {
   job_->control().fail(fmt::format("[job] rank {} {}", job_->control().rank(), words));
   // The runtime knows of the job only once its first group has been made.
   if (const auto fault = runtime_.job_failure()) runtime_.progress().supersede(*fault);
 }
 
-void Engine::handle_terminate() { next_terminate_handler = std::set_terminate(at_terminate); }
+void Engine::handle_terminate() {
+  static std::once_flag once;
+  std::call_once(once, [] { next_terminate_handler = std::set_terminate(at_terminate); });
+}
 
 // Otherwise the peers would know only that this rank had died.
 void Engine::at_terminate() {
   Engine& self = get();
   if (!self.is_forked_) {
     const std::string error = quote_current_exception();
-    self.give_up(error.empty() ? "called std::terminate" : "threw" + error);
+    const std::string words = error.empty() ? "called std::terminate" : "threw" + error;
+    if (self.job_) self.give_up(words);
+    self.runtime_.dumper().write_failure("the program " + words);
   }
   if (next_terminate_handler != nullptr) next_terminate_handler();
   std::abort();  // A handler must not return.
@@ -86,7 +94,7 @@ void Engine::at_exit(int status, void* engine) {
   Engine& self = *static_cast<Engine*>(engine);
   if (self.is_forked_) return;
   if (status == 0) exiting = &self;
-  run_at_exit(status, [&] {
+  self.run_at_exit(status, [&] {
     // A rank that has given up must not wait for its peers, nor be told of its own failure.
     if (status != 0 && self.job_) {
       self.give_up(fmt::format("exited with status {}{}", status, quote_current_exception()));
@@ -102,7 +110,7 @@ void Engine::before_cuda_exits(int status, void* engine) {
   Engine& self = *static_cast<Engine*>(engine);
   if (self.is_forked_ || !self.gpu_ || std::exchange(has_run, true)) return;
   at_exit(status, engine);
-  run_at_exit(status, [&] {
+  self.run_at_exit(status, [&] {
     if (status == 0) self.leave_job();
     self.gpu_->shut_down(self.runtime_.job_failure() != nullptr);
   });
@@ -111,7 +119,7 @@ void Engine::before_cuda_exits(int status, void* engine) {
 // The program's static objects may issue collectives as they are destroyed, and are gone only now.
 void Engine::at_unload() {
   if (exiting == nullptr || exiting->is_forked_) return;
-  run_at_exit(0, [] {
+  exiting->run_at_exit(0, [] {
     exiting->finish_work();
     exiting->leave_job();
   });

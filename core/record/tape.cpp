@@ -98,7 +98,7 @@ bool Tape::ends_like_the_last_cut() const {
 }
 
 void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block,
-                 std::shared_ptr<backend::Trace> trace) {
+                 backend::Bindings bindings) {
   graph_.read = read != nullptr ? read->value : ir::kNone;
   graph_.outputs.clear();
   for (const CellPtr& cell : cells_) {
@@ -106,8 +106,7 @@ void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block,
   }
   for (ir::Input& input : graph_.inputs) input.donated = cells_[input.value].use_count() == 1;
 
-  backend::Bindings bindings = bind();
-  bindings.trace = std::move(trace);
+  bind(bindings);
   std::vector<backend::BufferPtr> outputs =
       runtime.submit(lane_, graph_, std::move(bindings), will_block);
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -117,13 +116,13 @@ void Tape::flush(backend::Runtime& runtime, const Cell* read, bool will_block,
   clear();
 }
 
-backend::Bindings Tape::bind() {
-  backend::Bindings bindings{.scalars = scalars_, .calls = calls_};
+void Tape::bind(backend::Bindings& bindings) {
+  bindings.scalars = scalars_;
+  bindings.calls = calls_;
   bindings.inputs.reserve(graph_.inputs.size());
   for (const ir::Input& input : graph_.inputs)
     bindings.inputs.push_back(cells_[input.value]->buffer);
   for (const auto& ticket : tickets_) bindings.collectives.emplace_back(ticket, &ticket->outcome);
-  return bindings;
 }
 
 // The vectors keep their capacity, so a steady step records without growing any.

@@ -39,8 +39,9 @@ class Tape {
   }
 
   // Submits the nodes and empties the tape. `read` is the cell that the host is about to wait for.
+  // `bindings` says what caused the flush, and the tape adds the rest.
   void flush(backend::Runtime& runtime, const Cell* read, bool will_block,
-             std::shared_ptr<backend::Trace> trace);
+             backend::Bindings bindings);
 
  private:
   static constexpr size_t kEnoughNodes = 1 << 15;
@@ -54,7 +55,7 @@ class Tape {
   ir::ValueId value_of(const CellPtr& cell);
   ir::ValueId add_input(const CellPtr& cell);
   ir::ValueId add_value(ir::Type type, CellPtr cell);
-  backend::Bindings bind();
+  void bind(backend::Bindings& bindings);
   void clear();
 
   backend::Lane& lane_;

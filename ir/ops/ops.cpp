@@ -71,6 +71,18 @@ ArrayRef<const OpDef*> builtin_ops() {
   return kOps;
 }
 
+const OpDef* find_op(std::string_view name) {
+  for (const OpDef* def : builtin_ops()) {
+    if (def->name == name) return def;
+  }
+  return nullptr;
+}
+
+OpDef user_defined_op(std::string_view name) {
+  const ShapeRule rule = [](const OpCall& call, Types& results) { results = call.declared.vec(); };
+  return {name, OpKind::kKernel, rule, kUserDefined | kChecksIndices};
+}
+
 bool in_domain(Domain domain, ScalarType dtype) {
   switch (domain) {
     case Domain::kAny: return true;

@@ -18,6 +18,11 @@ namespace ops {
 }  // namespace ops
 
 ArrayRef<const OpDef*> builtin_ops();
+// Null if there is none of that name.
+const OpDef* find_op(std::string_view name);
+
+// An op of a program's own, whose results are as declared. It borrows the name.
+OpDef user_defined_op(std::string_view name);
 
 bool in_domain(Domain domain, ScalarType dtype);
 

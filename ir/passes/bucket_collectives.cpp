@@ -5,6 +5,7 @@
 #include <map>
 
 #include "ir/ops/ops.h"
+#include "ir/payload.h"
 #include "ir/slots.h"
 #include "ir/uses.h"
 
@@ -65,7 +66,7 @@ class Bucketer {
       close(bucket, "bucket ends: a later collective depends on it", node.origin);
     }
     const CollectiveClass key = class_of(graph_, node);
-    const int64_t bytes = padded(payload_bytes(node));
+    const int64_t bytes = padded(payload_bytes(graph_, node));
     if (open_.contains(key) && buckets_[open_[key]].bytes + bytes > options_.bucket_bytes) {
       close(open_[key], "bucket ends: the next collective of its class does not fit", node.origin);
     }
@@ -87,13 +88,6 @@ class Bucketer {
     } else if (bucket.bytes >= options_.bucket_bytes) {
       close(index, "bucket ends: it is full", kNone);
     }
-  }
-
-  int64_t payload_bytes(const Node& start) const {
-    int64_t bytes = graph_.values[start.results[0]].bytes();
-    for_each_value_read(
-        start, [&](ValueId value) { bytes = std::max(bytes, graph_.values[value].bytes()); });
-    return bytes;
   }
 
   // An open bucket that the node must wait for, if there is one.

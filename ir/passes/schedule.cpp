@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <queue>
+#include <set>
 #include <utility>
 
 #include "ir/ops/ops.h"
@@ -157,13 +158,24 @@ class Scheduler {
     return wait != kNone ? wait : next_slot_;
   }
 
+  // A copy out of the bucket has its collective's origin, and is not what the user would look for.
+  NodeId first_consumer(NodeId wait) const {
+    std::set<NodeId> members;
+    for (const int32_t slot : slots_.bucket_of(wait).slots) {
+      members.insert(graph_.nodes[slots_.slots[slot].node].origin);
+    }
+    return std::ranges::min(successors_[wait], {}, [&](NodeId id) {
+      return std::pair(members.contains(graph_.nodes[id].origin), id);
+    });
+  }
+
   void explain_wait(NodeId id, bool is_forced) {
     Reason reason{graph_.nodes[id].origin, "stays pending: nothing in this plan needs it"};
     if (is_forced) {
       reason.text = "waits here: more overlap would take too much memory";
     } else if (!successors_[id].empty()) {
       reason.text = "waits here: no other work is ready, and its first consumer is";
-      reason.cause = graph_.nodes[std::ranges::min(successors_[id])].origin;
+      reason.cause = graph_.nodes[first_consumer(id)].origin;
     }
     graph_.reasons.push_back(reason);
   }

@@ -44,6 +44,8 @@ void sink_generators(Graph& graph) {
     if (first_use == graph.node_count() || first_use == id + 1) continue;
     places[id] = first_use;
     any_moves = true;
+    graph.reasons.push_back(
+        {graph.nodes[id].origin, "is put off until just before", graph.nodes[first_use].origin});
   }
   if (any_moves) move_ahead(graph, places);
 }

@@ -4,6 +4,7 @@
 
 #include "ir/fail.h"
 #include "ir/fused_reduce.h"
+#include "ir/limits.h"
 #include "ir/text.h"
 #include "ir/text/scanner.h"
 #include "ir/verify.h"
@@ -15,15 +16,33 @@ class Parser {
  public:
   explicit Parser(std::string_view text) : in_(text) {}
 
-  Graph run() && {
+  Graph run(std::vector<size_t>* lines) && {
     while (!in_.at_end()) {
       statement();
       in_.end_line();
+    }
+    try {
+      verify(graph_);
+    } catch (const IllegalGraph& error) {
+      const Position place = error.node == kNone ? ending_ : positions_[error.node];
+      throw IllegalGraph(place.before(error.what()), error.node);
+    }
+    for (size_t i = 0; lines != nullptr && i < positions_.size(); ++i) {
+      lines->push_back(positions_[i].line);
     }
     return std::move(graph_);
   }
 
  private:
+  template <typename Check>
+  void locating(Check check) {
+    try {
+      check();
+    } catch (const Error& error) {
+      in_.error(error.what());
+    }
+  }
+
   template <typename ParseItem>
   void separated_by_commas(ParseItem parse_item) {
     do {
@@ -38,8 +57,10 @@ class Parser {
       define(value, type());
       graph_.inputs.push_back({value, in_.accept("donated")});
     } else if (in_.accept("output")) {
+      ending_ = in_.position();
       separated_by_commas([&] { graph_.outputs.push_back(defined_value()); });
     } else if (in_.accept("read")) {
+      ending_ = in_.position();
       graph_.read = defined_value();
     } else {
       node();
@@ -48,6 +69,7 @@ class Parser {
 
   void node() {
     Node node{.origin = graph_.node_count()};
+    positions_.push_back(in_.position());
     std::vector<Type> declared;
     if (in_.peek('%')) {
       separated_by_commas([&] {
@@ -71,11 +93,7 @@ class Parser {
     std::vector<OperandType> operands;
     for (const Operand& operand : node.operands) operands.push_back(graph_.type_of(operand));
     std::vector<Type> types;
-    try {
-      infer({*node.op, operands, node.attrs, declared}, types);
-    } catch (const Error& error) {
-      in_.error(error.what());
-    }
+    locating([&] { infer({*node.op, operands, node.attrs, declared}, types); });
     if (types.size() != node.results.size()) {
       in_.error(fmt::format("{} has {} results", node.op->name, types.size()));
     }
@@ -92,6 +110,7 @@ class Parser {
       graph_.values.resize(value + 1);
     }
     if (defined_[value]) in_.error(fmt::format("%{} is defined twice", value));
+    locating([&] { limits_.admit(type); });
     defined_[value] = true;
     graph_.values[value] = std::move(type);
   }
@@ -99,7 +118,8 @@ class Parser {
   ValueId defined_value() {
     const ValueId value = in_.name('%');
     if (static_cast<size_t>(value) >= defined_.size() || !defined_[value]) {
-      in_.error(fmt::format("%{} is used before it is defined", value));
+      in_.error(fmt::format("%{} is used before it is defined: the graph is cyclic or out of order",
+                            value));
     }
     return value;
   }
@@ -133,11 +153,7 @@ class Parser {
 
   DimVector shape() {
     DimVector sizes = integers();
-    try {
-      check_shape("shape", sizes);
-    } catch (const Error& error) {
-      in_.error(error.what());
-    }
+    locating([&] { check_dims(sizes); });
     return sizes;
   }
 
@@ -152,10 +168,9 @@ class Parser {
 
   const OpDef* op() {
     const std::string_view name = in_.word();
-    for (const OpDef* def : builtin_ops()) {
-      if (def->name == name) return def;
-    }
-    in_.error(fmt::format("there is no op '{}'", name));
+    const OpDef* def = find_op(name);
+    if (def == nullptr) in_.error(fmt::format("there is no op '{}'", name));
+    return def;
   }
 
   DimVector attribute_value(const AttrDef& def) {
@@ -215,6 +230,9 @@ class Parser {
     Fusion body;
     in_.expect('{');
     for (in_.end_line(); !in_.at_end() && in_.peek('r'); in_.end_line()) {
+      if (std::ssize(body.instructions) == kMaxInstructions) {
+        in_.error(fmt::format("a body is limited to {} instructions", kMaxInstructions));
+      }
       body.instructions.push_back(instruction(operand_count + body.instructions.size()));
     }
     if (!in_.accept("yield")) in_.error("expected an instruction or 'yield'");
@@ -227,14 +245,15 @@ class Parser {
   Scanner in_;
   Graph graph_;
   std::vector<bool> defined_;
+  TypeLimits limits_;
+  std::vector<Position> positions_;  // By node.
+  Position ending_;                  // Of the last `output` or `read`.
 };
 
 }  // namespace
 
-Graph parse_graph(std::string_view text) {
-  Graph graph = Parser(text).run();
-  verify(graph);
-  return graph;
+Graph parse_graph(std::string_view text, std::vector<size_t>* lines) {
+  return Parser(text).run(lines);
 }
 
 }  // namespace tarry::ir

@@ -79,7 +79,9 @@ std::map<NodeId, std::string> reason_comments(const Graph& graph) {
   return comments;
 }
 
-std::string block_text(const Block& block) {
+}  // namespace
+
+std::string to_text(const Block& block) {
   constexpr std::string_view kKinds[] = {"input", "pooled", "arena"};
   std::string text = fmt::format("{} {}:", kKinds[static_cast<size_t>(block.kind)], block.bytes);
   for (const Block::Tenant& tenant : block.tenants) {
@@ -88,7 +90,7 @@ std::string block_text(const Block& block) {
   return text;
 }
 
-std::string step_text(const Plan& plan, const Step& step) {
+std::string to_text(const Plan& plan, const Step& step) {
   const Graph& graph = plan.graph;
   if (step.kind == Step::Kind::kPublish) {
     std::string text = "compute: publish";
@@ -104,7 +106,16 @@ std::string step_text(const Plan& plan, const Step& step) {
   return stream + ": " + to_text(graph, node);
 }
 
-}  // namespace
+std::string to_text(const Graph& graph, const Input& input) {
+  return "input " + definition(graph, input.value) + (input.donated ? " donated" : "");
+}
+
+std::string outputs_to_text(const Graph& graph) {
+  std::string text;
+  if (!graph.outputs.empty()) text += "output" + listed(graph.outputs, value_name) + "\n";
+  if (graph.read != kNone) text += "read " + value_name(graph.read) + "\n";
+  return text;
+}
 
 std::string to_text(const Graph& graph, const Node& node) {
   std::string text = listed(node.results, [&](ValueId value) { return definition(graph, value); });
@@ -119,28 +130,24 @@ std::string to_text(const Graph& graph, const PrintOptions& options) {
   std::map<NodeId, std::string> comments;
   if (options.reasons) comments = reason_comments(graph);
   std::string text;
-  for (const Input& input : graph.inputs) {
-    text += "input " + definition(graph, input.value) + (input.donated ? " donated\n" : "\n");
-  }
+  for (const Input& input : graph.inputs) text += to_text(graph, input) + "\n";
   for (const Node& node : graph.nodes) {
     if (const auto comment = comments.extract(node.origin)) text += comment.mapped();
     text += to_text(graph, node) + "\n";
   }
-  if (!graph.outputs.empty()) text += "output" + listed(graph.outputs, value_name) + "\n";
-  if (graph.read != kNone) text += "read " + value_name(graph.read) + "\n";
-  return text;
+  return text + outputs_to_text(graph);
 }
 
 std::string to_text(const Plan& plan, const PrintOptions& options) {
   std::map<NodeId, std::string> comments;
   if (options.reasons) comments = reason_comments(plan.graph);
   std::string text;
-  for (const Block& block : plan.blocks) text += block_text(block) + "\n";
+  for (const Block& block : plan.blocks) text += to_text(block) + "\n";
   for (const Step& step : plan.steps) {
     if (const auto comment = comments.extract(plan.graph.nodes[step.node].origin)) {
       text += comment.mapped();
     }
-    text += step_text(plan, step) + "\n";
+    text += to_text(plan, step) + "\n";
   }
   return text;
 }

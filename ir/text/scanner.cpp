@@ -1,17 +1,15 @@
 #include "ir/text/scanner.h"
 
+#include <fmt/core.h>
+
 #include <cctype>
 #include <charconv>
 
-#include "ir/fail.h"
+#include <tarry/error.h>
+
+#include "ir/limits.h"
 
 namespace tarry::ir {
-namespace {
-
-// Tables are indexed by these numbers, so a stray large one must not size them.
-constexpr int64_t kMaxName = 1 << 22;
-
-}  // namespace
 
 Scanner::Scanner(std::string_view text) : text_(text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -94,12 +92,15 @@ int32_t Scanner::name(char sigil) {
   const size_t start = token_;
   const int64_t number = integer();
   token_ = start;
-  if (number < 0 || number >= kMaxName) error(fmt::format("numbers go from 0 to {}", kMaxName - 1));
+  if (number < 0 || number >= kMaxValues)
+    error(fmt::format("numbers go from 0 to {}", kMaxValues - 1));
   return static_cast<int32_t>(number);
 }
 
-void Scanner::error(std::string_view message) const {
-  fail("parse", "line {}, column {}: {}", line_, token_ - line_start_ + 1, message);
+void Scanner::error(std::string_view message) const { throw Error(position().before(message)); }
+
+std::string Position::before(std::string_view message) const {
+  return fmt::format("[parse] line {}, column {}: {}", line, column, message);
 }
 
 }  // namespace tarry::ir

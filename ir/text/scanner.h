@@ -2,9 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace tarry::ir {
+
+struct Position {
+  size_t line = 1;
+  size_t column = 1;
+
+  std::string before(std::string_view message) const;
+};
 
 // Every call skips the blanks and the comment before its token. Only end_line() crosses a line.
 class Scanner {
@@ -25,7 +33,8 @@ class Scanner {
   // A number straight after its sigil, as in %7.
   int32_t name(char sigil);
 
-  // Throws, giving the line and column of the latest token.
+  // These give the line and column of the latest token.
+  Position position() const { return {line_, token_ - line_start_ + 1}; }
   [[noreturn]] void error(std::string_view message) const;
 
  private:

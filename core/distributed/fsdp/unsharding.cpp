@@ -212,7 +212,7 @@ void Unsharding::join_backward_pass() {
 
 void Unsharding::take_step() {
   const ShardedModel::Step step = model_->backward[steps_taken_++];
-  const CallOverride name({kName, current_call.site});
+  const CallOverride name({kName, current_call.site, current_call.module});
   if (step.kind == ShardedModel::Step::kGather) return gather(step.unit);
   // A pass that is only after the inputs' gradients has none of the parameters'.
   if (const auto entry = entry_.lock(); entry && is_needed(*entry)) reduce(step.unit, *entry);

@@ -13,6 +13,7 @@
 #include <tarry/cuda.h>
 #include <tarry/data.h>
 #include <tarry/distributed.h>
+#include <tarry/dump.h>
 #include <tarry/enum.h>
 #include <tarry/execution.h>
 #include <tarry/expanding_array.h>

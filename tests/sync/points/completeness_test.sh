@@ -12,7 +12,7 @@ sed -nE 's/^\|.*\| ([^|]*) \|$/\1/p' "$root/docs/synchronization.md" | grep -oE 
 expect 0 "" diff documented tested
 
 # Only other functions of the library call these.
-internal='^(core|backend|ir|wire)::|^throw_(index_)?error$|^nn::(AnyModule|detail)::|^nn::Module::(collect|convert_own|list)$'
+internal='^(core|backend|ir|wire)::|^throw_(index_)?error$|^nn::(AnyModule|detail)::|^nn::Module::(collect|convert_own|list|name_paths)$'
 internal+='|^optim::(check_not_negative|evaluate|\w+Options::(check|inherit))$'
 # Modules override these, and tests reach them through a base class.
 internal+='|^nn::[A-Za-z0-9]+::(reset|clone|pretty_print|settings|forward_defaults)$'

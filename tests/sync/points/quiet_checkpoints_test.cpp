@@ -4,6 +4,15 @@
 namespace tarry {
 namespace {
 
+TEST(Quiet, Dumping) {
+  expect_quiet([] {
+    const test::Scratch scratch;
+    const Tensor pending = ones({2}).exp();
+    start_dump(scratch / "dump");
+    stop_dump();
+  });
+}
+
 TEST(Quiet, LoadingCheckpoints) {
   expect_quiet([] {
     // These tensors come from the host, so even saving them has nothing to wait for.

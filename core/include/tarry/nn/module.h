@@ -144,15 +144,18 @@ class Module : public std::enable_shared_from_this<Module> {
  private:
   friend class AnyModule;
   friend class CloneableModule;
+  friend class detail::ModuleScope;
   using Tensors = OrderedDict<std::string, Tensor>;
 
-  void add_child(std::string name, std::shared_ptr<Module> child);
+  void add_child(const std::string& name, std::shared_ptr<Module> child);
   void replace_child(const std::string& name, std::shared_ptr<Module> child);
+  void name_paths(const std::string& name, Module& child);
   void convert_own(TensorOptions options);
   Tensors collect(Tensors Module::*kind, bool recurse) const;
   void list(Tensors Module::*kind, bool recurse, std::vector<Tensor>& found) const;
 
   std::string name_;
+  const char* path_ = nullptr;  // Such as "blocks.0.up", by its latest registration.
   Tensors buffers_;
   OrderedDict<std::string, std::shared_ptr<Module>> children_;
   bool training_ = true;

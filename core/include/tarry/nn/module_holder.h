@@ -17,6 +17,25 @@
 
 namespace tarry::nn {
 
+class Module;
+
+namespace detail {
+
+// While it lasts, dumps give the module's path for all that this thread records.
+class ModuleScope {
+ public:
+  explicit ModuleScope(const Module* module);
+  explicit ModuleScope(const void* not_a_module);
+  ~ModuleScope();
+  ModuleScope(const ModuleScope&) = delete;
+  ModuleScope& operator=(const ModuleScope&) = delete;
+
+ private:
+  const char* outer_;
+};
+
+}  // namespace detail
+
 template <typename Contained>
 class ModuleHolder {
   // A lone holder or pointer is to be shared, and is not an argument for a new module.
@@ -50,6 +69,7 @@ class ModuleHolder {
   // Always inlined, so that what it records carries the caller's source line and not this one.
   template <typename... Args>
   [[gnu::always_inline]] decltype(auto) operator()(Args&&... arguments) const {
+    const detail::ModuleScope scope(get());
     return get()->forward(std::forward<Args>(arguments)...);
   }
   template <typename Index>

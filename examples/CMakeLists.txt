@@ -8,5 +8,6 @@ endfunction()
 
 tarry_example(train_gpt.cpp Tarry::tarry)
 tarry_example(count_gpus.cpp Tarry::tarry)
+tarry_example(mistakes.cpp Tarry::tarry)
 tarry_example(standalone/fit_line.cpp Tarry::tarry)
 tarry_example(fashion_mnist.cpp Tarry::torch)

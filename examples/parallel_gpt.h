@@ -29,11 +29,11 @@ class Parallel {
                                 {"blocks.*.down", dist::RowwiseParallel()}});
     }
     if (mode == "ddp") {
-      forward_ = dist::DistributedDataParallel(model);
+      forward_ = calling(dist::DistributedDataParallel(model));
     } else if (mode == "tp") {
-      forward_ = model;
+      forward_ = calling(model);
     } else {
-      forward_ = dist::fully_shard(model, mesh_["dp"], options);
+      forward_ = calling(dist::fully_shard(model, mesh_["dp"], options));
     }
   }
 
@@ -49,6 +49,12 @@ class Parallel {
   }
 
  private:
+  // Errors and dumps then give this line, and not one within std::function.
+  template <typename Wrapper>
+  static std::function<Tensor(const Tensor&)> calling(Wrapper wrapper) {
+    return [wrapper](const Tensor& tokens) mutable { return wrapper(tokens); };
+  }
+
   static dist::DeviceMesh mesh_for(const std::string& mode) {
     const int ranks = dist::init_process_group().size();
     if (mode != "ddp" && mode != "fsdp" && mode != "tp" && mode != "fsdp+tp") {

@@ -113,7 +113,7 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 if(TARRY_SANITIZE STREQUAL thread)
   list(FILTER suites INCLUDE REGEX
-    "/tests/(support|backend/(runtime|transport)|core/(record|distributed)|sync/.*|hosts)/CMakeLists")
+    "/tests/(support|backend/(runtime|transport)|core/(record|distributed|dumps)|sync/.*|hosts)/CMakeLists")
 elseif(TARRY_SANITIZE STREQUAL address)
   list(FILTER suites EXCLUDE REGEX "/tests/(gpu_check|scripts|soak|sync/.*|hosts)/CMakeLists")
 endif()

@@ -17,3 +17,8 @@ if(TARGET fashion_mnist)
   add_test(NAME FashionMnist.LearnsMadeUpImages
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fashion_mnist_test.sh $<TARGET_FILE:fashion_mnist>)
 endif()
+
+if(TARGET mistakes)
+  add_test(NAME Cli.FindsTheMistakesAsItsManualShows
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli_cases_test.sh $<TARGET_FILE_DIR:mistakes>)
+endif()

@@ -1,9 +1,9 @@
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/entry.h"
 
 // What libFuzzer calls, and replay.cpp.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
-    tarry::core::formats::exercise({reinterpret_cast<const char*>(data), size});
+    tarry::exercise({reinterpret_cast<const char*>(data), size});
   } catch (const tarry::Error&) {  // NOLINT(bugprone-empty-catch)
   }
   return 0;

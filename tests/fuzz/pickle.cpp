@@ -1,9 +1,11 @@
 // The pickle of a checkpoint, put into a sound zip file with storages of the sizes it asks for.
 #include "core/serialize/formats/pickle.h"
 
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/storages.h"
 
-namespace tarry::core::formats {
+namespace tarry {
+
+using namespace core::formats;
 
 void exercise(std::string_view bytes) {
   constexpr uint64_t kLargestStorage = 1 << 12;
@@ -32,4 +34,4 @@ void exercise(std::string_view bytes) {
   }
 }
 
-}  // namespace tarry::core::formats
+}  // namespace tarry

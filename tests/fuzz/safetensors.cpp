@@ -1,8 +1,10 @@
 #include "core/serialize/formats/safetensors.h"
 
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/entry.h"
 
-namespace tarry::core::formats {
+namespace tarry {
+
+using namespace core::formats;
 
 void exercise(std::string_view bytes) {
   const SafetensorsHeader header = read_safetensors_header(input_from(bytes));
@@ -13,4 +15,4 @@ void exercise(std::string_view bytes) {
   write_safetensors_header(header);
 }
 
-}  // namespace tarry::core::formats
+}  // namespace tarry

@@ -1,7 +1,7 @@
 if(TARRY_BUILD_EXAMPLES)
   add_library(tarry_workloads STATIC workloads.cpp)
   target_link_libraries(tarry_workloads PUBLIC tarry tarry_internal)
-  foreach(benchmark tarry_step read_cost distributed_cost)
+  foreach(benchmark tarry_step read_cost distributed_cost dump_cost large_dump)
     add_executable(${benchmark} ${benchmark}.cpp)
     target_link_libraries(${benchmark} PRIVATE tarry_workloads ${CMAKE_DL_LIBS})
     set_target_properties(${benchmark} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,11 +1,12 @@
-// The `tarry` program. This file only parses; each subcommand has a file of its own.
+// The `tarry` program. This file only parses; the subcommands are in files of their own.
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
+
+#include "tools/cli/inspect.h"
 #include "tools/cli/launch.h"
 
 namespace {
-
-constexpr int kWrongCall = 2;
 
 using Words = std::vector<std::string>;
 
@@ -45,6 +46,22 @@ void add_node_options(CLI::App& launch, tarry::launcher::Options& options) {
       "A name that keeps other jobs' nodes out; by default TARRY_JOB, or else the program's");
 }
 
+void add_dump_options(CLI::App& launch, tarry::launcher::Environment& environment) {
+  const auto set_folder = [&](const std::string& folder) {
+    if (folder.empty()) throw CLI::ValidationError("--dump", "takes a folder");
+    environment["TARRY_DUMP"] = std::filesystem::absolute(folder);
+  };
+  CLI::Option* dump = launch
+                          .add_option_function<std::string>("--dump", set_folder,
+                                                            "Write each rank's dump to this folder")
+                          ->envname("TARRY_DUMP");
+  launch
+      .add_flag_callback(
+          "--profile", [&] { environment["TARRY_PROFILE"] = "1"; },
+          "Measure each step's times for the dump")
+      ->needs(dump);
+}
+
 void check_nodes(const tarry::launcher::Options& options) {
   if (options.node_rank >= options.nodes) {
     throw CLI::ValidationError("--node-rank", "must be less than --nnodes");
@@ -58,6 +75,7 @@ void add_launch(CLI::App& app, const Words& words, int& status) {
   CLI::App* launch = app.add_subcommand("launch", "Run a program as the ranks of one job");
   const auto options = std::make_shared<tarry::launcher::Options>();
   add_node_options(*launch, *options);
+  add_dump_options(*launch, options->environment);
   const CLI::Option* program = launch->add_option("program", "The program and its arguments")
                                    ->required()
                                    ->expected(-1)
@@ -79,11 +97,12 @@ int run(int argc, char** argv) {
   int status = 0;
   const Words words(argv, argv + argc);
   add_launch(app, words, status);
+  const auto inspections = tarry::cli::add_inspections(app, status);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError::Subcommand(1);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kWrongCall;
+    return app.exit(error) == 0 ? 0 : tarry::cli::kWrongCall;
   }
   return status;
 }

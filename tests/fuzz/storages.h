@@ -1,18 +1,10 @@
-// What each of the readers' fuzz targets defines. A reader may throw Error; anything else is a
-// find.
+// What the targets for LibTorch's files share.
 #pragma once
 
-#include <cstdlib>
-
 #include "core/serialize/formats/torch_file.h"
+#include "tests/fuzz/entry.h"
 
 namespace tarry::core::formats {
-
-void exercise(std::string_view bytes);
-
-inline void require(bool promise) {
-  if (!promise) std::abort();
-}
 
 // Does with a file what loading does, short of making tensors.
 inline void read_storages(const TorchFile& file) {

@@ -1,0 +1,1 @@
+tarry_test(dumps_test ON_GPU LIBRARIES tarry_inspect tarry_test_support)

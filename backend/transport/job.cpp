@@ -1,6 +1,7 @@
 #include "backend/transport/job.h"
 
 #include <numeric>
+#include <random>
 
 #include <tarry/error.h>
 
@@ -54,6 +55,14 @@ void agree_on_transport(Mesh& mesh) {
   }
 }
 
+std::string share_id(Mesh& mesh) {
+  if (mesh.rank() != 0) return mesh.receive(0, gloo::kJobSetup, "the job's id").value_or("");
+  std::random_device entropy;
+  std::string id = fmt::format("{:08x}{:08x}", entropy(), entropy());
+  for (int peer = 1; peer < mesh.size(); ++peer) mesh.post(peer, gloo::kJobSetup, id);
+  return id;
+}
+
 // Null if this job needs none.
 std::unique_ptr<gloo::Network> open_network(Mesh& mesh) {
   agree_on_transport(mesh);
@@ -66,9 +75,12 @@ std::unique_ptr<gloo::Network> open_network(Mesh& mesh) {
 class HostJob final : public Job {
  public:
   explicit HostJob(const Settings& settings)
-      : mesh_(settings), network_(or_fail_the_job(mesh_, [&] { return open_network(mesh_); })) {}
+      : mesh_(settings),
+        id_(or_fail_the_job(mesh_, [&] { return share_id(mesh_); })),
+        network_(or_fail_the_job(mesh_, [&] { return open_network(mesh_); })) {}
 
   ControlPlane& control() override { return mesh_; }
+  const std::string& id() const override { return id_; }
   ir::Link link() const override { return network_ ? gloo::kLink : shm::kLink; }
 
   std::unique_ptr<Transport> connect(int group, const std::vector<int>& ranks) override {
@@ -86,6 +98,7 @@ class HostJob final : public Job {
   }
 
   Mesh mesh_;
+  const std::string id_;
   std::unique_ptr<gloo::Network> network_;
 };
 

@@ -16,6 +16,8 @@ class Job {
   virtual ~Job() = default;
 
   virtual ControlPlane& control() = 0;
+  // The same on every rank, and another in every run.
+  virtual const std::string& id() const = 0;
   // The same on every rank, since it decides where buckets end.
   virtual ir::Link link() const = 0;
   // Every member, and no other rank, calls this with the same arguments; it may block until they

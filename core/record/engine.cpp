@@ -144,9 +144,9 @@ void Engine::flush_own(std::string_view cause) {
   flush_own_now(cause);
 }
 
-void Engine::synchronize() {
+void Engine::synchronize(std::string_view cause) {
   Lock held = lock();
-  flush_own_now("a wait for all work", true);
+  flush_own_now(cause, true);
   announce_block("all work to finish");
   held.unlock();
   const Handover::Busy busy(handover_);
@@ -158,7 +158,7 @@ void Engine::finish_recording(const Tape& tape, Lock held) {
   held.unlock();
   if (settings_.eager) {
     const SyncGuard not_the_programs_doing(SyncGuard::kAll);
-    synchronize();
+    synchronize("TARRY_EAGER");
   } else if (is_full) {
     flush_own("a full tape");
   }
@@ -185,8 +185,7 @@ void Engine::join(const backend::Settings& settings) {
   std::call_once(joined_, [&] {
     job_ = backend::join_job(settings);
     job_->control().set_witness(itinerary_);
-    runtime_.dumper().set_control(job_->control(), itinerary_);
-    runtime_.dumper().set_place(settings.job, settings.rank, settings.world_size);
+    runtime_.dumper().joined(job_->id(), job_->control(), itinerary_);
     if (settings.world_size > 1) handle_terminate();
     const Lock held = lock();
     lane(kCPU).options.link = job_->link();

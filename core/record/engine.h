@@ -58,7 +58,7 @@ class Engine {
   // These must be called without it.
   // Flushes the calling thread's tapes, once fewer than two plans are outstanding.
   void flush_own(std::string_view cause);
-  void synchronize();
+  void synchronize(std::string_view cause = "a wait for all work");
   Stats stats();
   // Meets the other ranks, on the first call only. The calls below need that.
   void join(const backend::Settings& settings);

@@ -84,8 +84,8 @@ struct Dump {
   std::vector<Compiled> plans;
   std::vector<Flush> flushes;
   Summary summary;
-  // Why the file ends early, if it does. Its summary is then made up: each flush came once.
-  std::string damage;
+  bool has_summary = true;  // If not, one is made up in which each flush came once.
+  std::string damage;       // Why the file ends early, if it does.
   std::shared_ptr<Vocabulary> vocabulary = std::make_shared<Vocabulary>();
 };
 

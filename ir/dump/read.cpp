@@ -61,6 +61,7 @@ class Frames {
     return record;
   }
 
+  bool has_ended_cleanly() const { return offset_ == size_; }
   std::string damage() const {
     return fmt::format("it is {} after {} bytes", is_garbled_ ? "garbled" : "cut short", offset_);
   }
@@ -177,14 +178,17 @@ class Reader {
   Dump run(std::string_view bytes) && {
     Frames frames(bytes);
     dump_.header = take_header(frames);
-    const proto::Record* record = frames.next();
-    for (; record != nullptr && !record->has_summary(); record = frames.next()) add(*record);
-    if (record != nullptr) {
-      read_summary(record->summary());
-    } else {
-      dump_.damage = frames.damage();
-      make_up_summary();
+    dump_.has_summary = false;
+    bool ends_with_summary = false;
+    while (const proto::Record* record = frames.next()) {
+      add(*record);
+      ends_with_summary = record->has_summary();
     }
+    if (!ends_with_summary || !frames.has_ended_cleanly()) dump_.damage = frames.damage();
+    for (int32_t flush = 0; !dump_.has_summary && flush < std::ssize(dump_.flushes); ++flush) {
+      dump_.summary.history.push_back({flush});
+    }
+    dump_.summary.compilations.resize(dump_.plans.size(), 1);
     return std::move(dump_);
   }
 
@@ -199,6 +203,8 @@ class Reader {
       dump_.plans.push_back(read_plan(record.plan(), *dump_.vocabulary));
     } else if (record.has_flush()) {
       add(record.flush());
+    } else if (record.has_summary()) {
+      read_summary(record.summary());
     }
   }
 
@@ -213,13 +219,6 @@ class Reader {
                              all_of<std::vector<int32_t>>(message.calls())});
   }
 
-  void make_up_summary() {
-    for (int32_t flush = 0; flush < std::ssize(dump_.flushes); ++flush) {
-      dump_.summary.history.push_back({flush});
-    }
-    dump_.summary.compilations.assign(dump_.plans.size(), 1);
-  }
-
   void read_summary(const proto::Summary& message) {
     const auto is_count = [](int64_t count) { return count >= 0 && count <= kMaxFlushes; };
     require(message.ending() <= static_cast<uint32_t>(Ending::kFailed) &&
@@ -227,7 +226,9 @@ class Reader {
                 std::ranges::all_of(message.compilations(), is_count) &&
                 is_size(message.launches()) && is_size(message.peak_bytes()),
             "its summary");
-    Summary& summary = dump_.summary;
+    dump_.has_summary = true;
+    flushes_ = 0;
+    Summary& summary = dump_.summary = {};
     summary.ending = static_cast<Ending>(message.ending());
     summary.failure = printable_lines(message.failure());
     summary.whereabouts = printable(message.whereabouts());

@@ -127,6 +127,18 @@ TEST(DumpFormat, IsReadAsFarAsItIsWhole) {
   }
 }
 
+TEST(DumpFormat, KeepsTheLastWholeSummary) {
+  Writer writer;
+  std::string bytes = writer.bytes();
+  writer.summary.history = {{0, 9}};
+  bytes += encode(writer.summary);
+  EXPECT_THAT(read(bytes).summary.history, ElementsAre(Stretch{0, 9}));
+  EXPECT_EQ(read(bytes).damage, "");
+  bytes.pop_back();
+  EXPECT_THAT(read(bytes).summary.history, ElementsAre(Stretch{0, 3}));
+  EXPECT_THAT(read(bytes).damage, HasSubstr("cut short"));
+}
+
 TEST(DumpFormat, StopsAtAGarbledRecord) {
   const Writer writer;
   std::string bytes = writer.bytes();

@@ -79,8 +79,9 @@ TEST(Check, MatchesSendsWithReceives) {
                        elements);
   };
   EXPECT_THAT(checked({{{send}}, {{receive(3)}, {{0}}, 1}}), HasSubstr("Nothing"));
-  EXPECT_THAT(checked({{{send}}, {{receive(4)}, {{0}}, 1}}),
-              AllOf(HasSubstr("send 0 from rank 0 to rank 1"), HasSubstr("rank 1: f32[4]")));
+  EXPECT_THAT(
+      checked({{{send}}, {{receive(4)}, {{0}}, 1}}),
+      AllOf(HasSubstr("send 0 from rank 0 to rank 1"), HasSubstr("rank 1: a receive of f32[4]")));
 }
 
 TEST(Check, SaysWhichRanksItHasNotSeen) {

@@ -146,6 +146,9 @@ TEST_F(Inspect, ADamagedRankDoesNotHideTheRest) {
       AllOf(HasSubstr("rank-0.tarry: it is cut short after"), HasSubstr("read 2 whole plans"),
             HasSubstr("rank-1.tarry: it is not a Tarry dump; left out"),
             HasSubstr("plan 1, as planned")));
+  const Transcript checked = run("tarry check hurt --json 2>/dev/null");
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.lines, testing::Contains(HasSubstr("incomplete")).Times(2));
 }
 
 TEST_F(Inspect, TextMayHaveCrlfABomTabsAndBlankLines) {
@@ -275,7 +278,7 @@ TEST_F(Names, StayTextOnATerminalAndInJson) {
 TEST_F(Names, StayTextInGraphviz) {
   if (run("command -v dot").status != 0) GTEST_SKIP() << "Graphviz is not installed";
   const json drawn = parsed("view odd --format dot | dot -Tjson");
-  EXPECT_EQ(drawn["edges"].size(), 4);
+  EXPECT_EQ(drawn["edges"].size(), 5);
   EXPECT_THAT(drawn["objects"][1]["_ldraw_"].back()["text"].get<std::string>(),
               testing::StartsWith(shown_));
 }

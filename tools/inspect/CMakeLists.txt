@@ -1,5 +1,4 @@
 find_package(nlohmann_json REQUIRED)
-find_path(TARRY_DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 
 # The program carries the page's text, with its style and its script in place.
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
@@ -18,6 +17,5 @@ file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tarry_inspect STATIC ${sources})
 target_precompile_headers(tarry_inspect REUSE_FROM tarry_headers)
-target_include_directories(tarry_inspect SYSTEM PRIVATE
-  ${CMAKE_CURRENT_BINARY_DIR} ${TARRY_DTL_INCLUDE_DIR})
+target_include_directories(tarry_inspect SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tarry_inspect PUBLIC tarry_internal nlohmann_json::nlohmann_json)

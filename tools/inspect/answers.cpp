@@ -48,6 +48,12 @@ Answer about_bucket(const Flushed& flushed, const ir::Bucket& bucket) {
   return answer;
 }
 
+std::string plans_text(const std::set<int>& plans) {
+  constexpr size_t kMostListed = 8;
+  if (plans.size() > kMostListed) return counted(std::ssize(plans), "different plan");
+  return (plans.size() == 1 ? "plan " : "plans ") + list_text({plans.begin(), plans.end()});
+}
+
 // Of the latest few, the nearest in length among those that the same line flushed, if any did.
 int32_t nearest_earlier_plan(const Rank& rank, int32_t plan) {
   const auto distance = [&](int32_t other) {
@@ -116,18 +122,17 @@ Answers why_it_flushed(const Rank& rank) {
   Answers answers;
   for (const auto& [key, tally] : tallies) {
     Answer answer{rank.dump.flushes[tally.flush].plan, rank.dump.calls[key.first],
-                  fmt::format("{} for {}, with plan{} {}", counted(tally.runs, "flush"), key.second,
-                              tally.plans.size() == 1 ? "" : "s",
-                              list_text({tally.plans.begin(), tally.plans.end()}))};
+                  fmt::format("{} for {}, with {}", counted(tally.runs, "flush"), key.second,
+                              plans_text(tally.plans))};
     answer.weight = tally.place == kNone ? -1.0 / (tally.runs + 1.0) : 1.0 / (tally.place + 1.0);
     if (tally.place != kNone) {
       const bool is_last = tally.place + 1 == std::ssize(step.parts);
       const int64_t ops = rank.dump.plans[answer.plan].recorded.node_count();
       answer.reasons.push_back(
-          {is_last ? "it ends the steady step"
-                   : fmt::format("it splits the steady step: its {} are planned without those that "
-                                 "follow",
-                                 counted(ops, "op"))});
+          {is_last
+               ? "it ends the steady step"
+               : fmt::format("it splits the steady step, with {} planned apart from what follows",
+                             counted(ops, "op"))});
     }
     answers.push_back(std::move(answer));
   }
@@ -180,6 +185,9 @@ Answers why_it_waits(const Flushed& flushed) {
   std::vector<ir::NodeId> points(plan.slots.slots.size());
   for (const ir::Timeline::Launch& launch : flushed.timeline.launches) {
     for (const int32_t slot : launch.slots) points[slot] = launch.point;
+    // A wait that stays pending stalls whatever comes after the plan.
+    double& stall = stalls[plan.slots.bucket_of(plan.slots.slots[launch.slots[0]].node).wait];
+    stall = std::max(stall, launch.span.end - flushed.timeline.compute_end());
   }
 
   const Reasons reasons(plan.graph);

@@ -70,11 +70,15 @@ Party party_on(const Route& route, bool sends, const Rank& rank) {
 class Checker {
  public:
   explicit Checker(const Input& input) {
+    for (const std::string& cause : input.unreadable) findings.push_back({"incomplete", cause});
     for (const Rank& rank : input.ranks) check_alone(rank);
     check_groups();
     check_transfers();
     report_failures(input);
     note_missing(input);
+    // Ranks wait for one that has failed, or for each other in a cycle, but that is an effect.
+    std::ranges::stable_sort(findings, {},
+                             [](const Finding& each) { return each.kind == "waiting"; });
   }
 
   std::vector<Finding> findings;
@@ -91,13 +95,14 @@ class Checker {
       findings.push_back({"illegal_plan", fmt::format("{}: plan {} {}", rank.file, plan,
                                                       rank.dump.plans[plan].problem)});
     }
-    if (findings.size() == earlier && rank.dump.damage.empty()) {
-      comparable_[rank.number()] = &rank;
-    } else if (rank.dump.header.world_size > 1) {
-      notes.push_back(fmt::format("Rank {} was not compared with the others.", rank.number()));
+    if (!rank.dump.has_summary) {
+      findings.push_back(
+          {"incomplete", fmt::format("{}: {}, so the order of its collectives is lost", rank.file,
+                                     rank.dump.damage)});
     }
+    if (findings.size() == earlier) comparable_[rank.number()] = &rank;
     const ir::dump::Summary& summary = rank.dump.summary;
-    if (summary.ending != Ending::kOpen || !rank.dump.damage.empty()) return;
+    if (summary.ending != Ending::kOpen || !rank.dump.has_summary) return;
     notes.push_back(fmt::format(
         "Rank {} has not ended its dump: it crashed, was killed, or is still running.{}",
         rank.number(),
@@ -112,14 +117,12 @@ class Checker {
       }
     }
     std::erase_if(groups, [](const auto& group) { return group.second.size() < 2; });
-    // Ranks that are stuck in a cycle diverge too, but that is its effect.
     add(find_cycle(groups));
     for (const auto& [id, parties] : groups) {
       add(find_divergence(parties, [group = id](int64_t number) {
         return fmt::format("collective {} of group {}", number, group);
       }));
-      const int64_t count = parties[0].sequence.end() - parties[0].first;
-      collectives += count;
+      count_compared(parties);
     }
   }
 
@@ -139,8 +142,11 @@ class Checker {
       const int from = std::get<1>(route);
       const int to = std::get<2>(route);
       if (!has_all(from) || !has_all(to)) continue;
-      const Parties parties{party_on(route, true, *comparable_[from]),
-                            party_on(route, false, *comparable_[to])};
+      Parties parties{party_on(route, true, *comparable_[from]),
+                      party_on(route, false, *comparable_[to])};
+      parties[0].label = "a send of ";
+      parties[1].label = "a receive of ";
+      count_compared(parties);
       add(find_divergence(parties, [&](int64_t number) {
         return fmt::format("send {} from rank {} to rank {} in group {}", number, from, to,
                            std::get<0>(route));
@@ -180,6 +186,16 @@ class Checker {
     if (missing.empty()) return;
     notes.push_back(fmt::format("No dump was read for rank{} {}.", missing.size() == 1 ? "" : "s",
                                 list_text(missing)));
+  }
+
+  void count_compared(const Parties& parties) {
+    int64_t begin = 0;
+    int64_t end = INT64_MAX;
+    for (const Party& party : parties) {
+      begin = std::max(begin, party.first);
+      end = std::min(end, party.sequence.end());
+    }
+    collectives += std::max<int64_t>(end - begin, 0);
   }
 
   void add(std::optional<Finding> finding) {

@@ -1,5 +1,4 @@
 // tarry diff: what changed between two ranks, plans or runs.
-#include <dtl/dtl.hpp>
 #include <nlohmann/json.hpp>
 
 #include <span>
@@ -13,7 +12,7 @@ namespace tarry::inspect {
 namespace {
 
 constexpr size_t kContext = 2;
-// An exact diff can take time that is quadratic in its length.
+// An exact diff takes time that is quadratic in its length.
 constexpr size_t kWindow = 2000;
 
 // Source lines move between runs, so they are shown but not compared.
@@ -64,14 +63,26 @@ struct Edit {
   const Line* line;
 };
 
+// By their longest common subsequence.
 std::string signs_of(std::span<const uint64_t> before, std::span<const uint64_t> after) {
-  dtl::Diff<uint64_t> diff({before.begin(), before.end()}, {after.begin(), after.end()});
-  diff.compose();
-  std::string signs;
-  for (const auto& [key, info] : diff.getSes().getSequence()) {
-    signs += info.type == dtl::SES_COMMON ? ' ' : info.type == dtl::SES_ADD ? '+' : '-';
+  if (std::ranges::equal(before, after)) return {std::string(before.size(), ' ')};
+  std::vector longest(before.size() + 1,
+                      std::vector<uint16_t>(after.size() + 1));  // From there on.
+  for (size_t i = before.size(); i-- > 0;) {
+    for (size_t j = after.size(); j-- > 0;) {
+      longest[i][j] = before[i] == after[j] ? longest[i + 1][j + 1] + 1
+                                            : std::max(longest[i + 1][j], longest[i][j + 1]);
+    }
   }
-  return signs;
+  std::string signs;
+  size_t i = 0;
+  size_t j = 0;
+  while (i < before.size() && j < after.size()) {
+    signs += before[i] == after[j] ? ' ' : longest[i + 1][j] >= longest[i][j + 1] ? '-' : '+';
+    if (signs.back() != '+') ++i;
+    if (signs.back() != '-') ++j;
+  }
+  return signs.append(before.size() - i, '-').append(after.size() - j, '+');
 }
 
 // What follows a window's last match may yet match something in the next.

@@ -147,7 +147,7 @@ Figures totals_of(const Rank& rank) {
     all.parts.push_back({flush, rank.flush_runs[flush]});
   }
   Figures totals = figures_of(rank, all);
-  if (rank.dump.damage.empty()) totals.launches = rank.dump.summary.launches;
+  if (rank.dump.has_summary) totals.launches = rank.dump.summary.launches;
   return totals;
 }
 

@@ -128,7 +128,7 @@ std::vector<fs::path> list_dumps(const std::string& folder) {
 }
 
 // One rank's ruined file must not hide the others', and an earlier, larger job may have left some.
-std::map<int, fs::path> find_ranks(const std::string& folder, std::vector<std::string>& warnings) {
+std::map<int, fs::path> find_ranks(const std::string& folder, Input& input) {
   std::vector<Found> found;
   for (const fs::path& path : list_dumps(folder)) {
     try {
@@ -136,11 +136,11 @@ std::map<int, fs::path> find_ranks(const std::string& folder, std::vector<std::s
                          return ir::dump::read_header(read_start(path, kEnoughForHeader));
                        })});
     } catch (const Error& error) {
-      warnings.push_back(error.msg());
+      input.unreadable.push_back(error.msg());
     }
   }
-  if (found.empty()) refuse("{}", warnings.front());
-  for (std::string& warning : warnings) warning += "; left out";
+  if (found.empty()) refuse("{}", input.unreadable.front());
+  for (const std::string& cause : input.unreadable) input.warnings.push_back(cause + "; left out");
 
   std::ranges::stable_sort(found, std::greater(),
                            [](const Found& f) { return f.header.started_ms; });
@@ -149,7 +149,7 @@ std::map<int, fs::path> find_ranks(const std::string& folder, std::vector<std::s
   for (const auto& [path, header] : found) {
     const bool is_current = header.job == latest.job && header.world_size == latest.world_size;
     if (is_current && paths.try_emplace(header.rank, path).second) continue;
-    warnings.push_back(printable(path.string()) + ": it is from an earlier run; left out");
+    input.warnings.push_back(printable(path.string()) + ": it is from an earlier run; left out");
   }
   return paths;
 }
@@ -159,9 +159,10 @@ void add_rank(Input& input, const fs::path& path) {
   const Rank& rank =
       input.ranks.emplace_back(read_rank(name, naming(name, [&] { return read_file(path); })));
   if (rank.dump.damage.empty()) return;
-  input.warnings.push_back(fmt::format("{}: {}; read {}, but not how often each ran", name,
-                                       rank.dump.damage,
-                                       counted(std::ssize(rank.dump.plans), "whole plan")));
+  input.warnings.push_back(
+      fmt::format("{}: {}; read {}{}", name, rank.dump.damage,
+                  counted(std::ssize(rank.dump.plans), "whole plan"),
+                  rank.dump.has_summary ? "" : ", but not how often each ran"));
 }
 
 void check_wanted(const std::string& path, const std::vector<int>& wanted,
@@ -184,13 +185,13 @@ Rank read_rank(const std::string& name, std::string_view bytes) {
 
 Input load(const std::string& path, const std::vector<int>& wanted, size_t count) {
   std::error_code unknown;
-  Input input{{}, fs::is_directory(path, unknown)};
-  if (!input.is_folder) {
+  Input input;
+  if (!fs::is_directory(path, unknown)) {
     add_rank(input, path);
     check_wanted(path, wanted, {input.ranks[0].number()});
     return input;
   }
-  const std::map<int, fs::path> paths = find_ranks(path, input.warnings);
+  const std::map<int, fs::path> paths = find_ranks(path, input);
   std::vector<int> present;
   present.reserve(paths.size());
   for (const auto& [rank, file] : paths) present.push_back(rank);

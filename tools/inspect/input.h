@@ -6,9 +6,9 @@
 namespace tarry::inspect {
 
 struct Input {
-  std::vector<Rank> ranks;  // Ascending, and never empty.
-  bool is_folder = false;
-  std::vector<std::string> warnings = {};  // One line each.
+  std::vector<Rank> ranks;                   // Ascending, and never empty.
+  std::vector<std::string> warnings = {};    // One line each.
+  std::vector<std::string> unreadable = {};  // Why files of the folder had to be left out.
 };
 
 inline constexpr size_t kAllRanks = SIZE_MAX;

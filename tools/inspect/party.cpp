@@ -26,6 +26,11 @@ std::optional<int64_t> earlier_of(std::optional<int64_t> a, std::optional<int64_
   return a && b ? std::min(a, b) : a ? a : b;
 }
 
+bool has_exited(const Party& party) {
+  const ir::dump::Summary& summary = party.rank.dump.summary;
+  return summary.ending == ir::dump::Ending::kExited;
+}
+
 std::set<std::string_view> lines_of_all(const Parties& parties) {
   std::map<std::string_view, std::set<const Party*>> users;
   for (const Party& party : parties) {
@@ -65,9 +70,8 @@ std::string state_at(const Party& party, int64_t number) {
     const std::string call = party.describe(number);
     return call.empty() ? "not in the dump" : call;
   }
-  const bool has_exited = party.rank.dump.summary.ending == ir::dump::Ending::kExited;
   const std::string last = party.describe(party.sequence.end() - 1);
-  return fmt::format("{}{}", has_exited ? "exited without it" : "never got there",
+  return fmt::format("{}{}", has_exited(party) ? "exited without it" : "has not flushed it",
                      last.empty() ? "" : "; the last was " + last);
 }
 
@@ -115,7 +119,7 @@ std::string Party::describe(int64_t number) const {
   if (!place) return "";
   const Item& item = item_at(*place);
   const Call& call = call_of(place->flush, item);
-  return call_text({item.what, call.line, call.module});
+  return call_text({label + item.what, call.line, call.module});
 }
 
 Sequence Party::sequence_by(const std::function<uint64_t(int32_t, const Item&)>& token) const {
@@ -132,16 +136,20 @@ std::optional<Finding> find_divergence(const Parties& parties,
                                        const std::function<std::string(int64_t)>& subject) {
   if (parties.size() < 2) return std::nullopt;
   const Sequence& longest = longest_of(parties).sequence;
-  std::optional<int64_t> first;
+  std::optional<int64_t> diverged;
+  std::optional<int64_t> awaited;
   for (const Party& party : parties) {
-    first = earlier_of(first, first_difference(longest, party.sequence));
-    if (party.has_stopped() && party.sequence.end() < longest.end()) {
-      first = earlier_of(first, party.sequence.end());
-    }
+    diverged = earlier_of(diverged, first_difference(longest, party.sequence));
+    if (!party.has_stopped() || party.sequence.end() == longest.end()) continue;
+    std::optional<int64_t>& place = has_exited(party) ? diverged : awaited;
+    place = earlier_of(place, party.sequence.end());
   }
+  const std::optional<int64_t> first = diverged ? diverged : awaited;
   if (!first) return std::nullopt;
 
-  Finding finding{"divergence", "The ranks diverge at " + subject(*first)};
+  Finding finding = diverged
+                        ? Finding{"divergence", "The ranks diverge at " + subject(*first)}
+                        : Finding{"waiting", "Some ranks wait for others at " + subject(*first)};
   add_states(finding, parties, *first, "");
   if (const auto sooner = first_unlike_lines(parties); sooner && *sooner < *first) {
     finding.details.push_back(fmt::format(

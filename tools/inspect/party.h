@@ -38,6 +38,7 @@ struct Party {
   const int64_t first;
   const std::vector<Items> items;  // By plan.
   const Sequence sequence;
+  std::string label = {};  // Goes before what an item is.
 };
 
 using Parties = std::vector<Party>;

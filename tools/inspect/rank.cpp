@@ -13,6 +13,10 @@ using ir::kNone;
 using ir::dump::History;
 using ir::dump::Stretch;
 
+bool is_update(const Rank& rank, int32_t flush) {
+  return is_optimizers(rank.dump.calls[rank.dump.flushes[flush].call]);
+}
+
 int32_t main_flush(const Rank& rank) {
   std::vector<double> costs;
   for (const ir::dump::Compiled& compiled : rank.dump.plans) {
@@ -22,8 +26,8 @@ int32_t main_flush(const Rank& rank) {
   const auto weight = [&](int32_t flush) {
     const int32_t plan = rank.dump.flushes[flush].plan;
     const int64_t runs = rank.flush_runs[flush];
-    return std::tuple(runs > 1, !rank.dump.plans[plan].plan->slots.slots.empty(),
-                      runs * costs[plan]);
+    return std::tuple(runs > 1, runs > 1 && is_update(rank, flush),
+                      !rank.dump.plans[plan].plan->slots.slots.empty(), runs * costs[plan]);
   };
   int32_t best = 0;
   for (int32_t flush = 1; flush < std::ssize(rank.flush_runs); ++flush) {
@@ -98,9 +102,8 @@ SteadyStep Rank::steady_step() const {
   find_loop(dump.summary.history, 1, flush, step);
   if (step.parts.empty()) step = {{{flush, 1}}, flush_runs[flush]};
   // A loop is noticed wherever it first repeats, but a reader expects it to end with the update.
-  const auto update = std::ranges::find_if(step.parts, [&](const SteadyStep::Part& part) {
-    return dump.calls[dump.flushes[part.flush].call].name.ends_with("step");
-  });
+  const auto update = std::ranges::find_if(
+      step.parts, [&](const SteadyStep::Part& part) { return is_update(*this, part.flush); });
   if (update != step.parts.end()) std::ranges::rotate(step.parts, update + 1);
   return step;
 }

@@ -13,6 +13,8 @@ template <typename... Args>
   throw Error(fmt::format(format, std::forward<Args>(arguments)...));
 }
 
+inline bool is_optimizers(const Call& call) { return call.name.ends_with("::step"); }
+
 // The flushes that the rank's main loop makes in one turn.
 struct SteadyStep {
   struct Part {
@@ -32,7 +34,8 @@ struct Rank {
   // The flush that ran this plan most often. Throws if there is no such plan.
   int32_t usual_flush(int32_t plan) const;
 
-  // The loop is the one around the flush that costs most, of those that repeat and communicate.
+  // The loop is the one around a flush that repeats: an optimizer's, or else the costliest that
+  // communicates.
   SteadyStep steady_step() const;
   // That, or else one run of each of the plans that the user asked for.
   SteadyStep step_of(const std::vector<int>& plans) const;

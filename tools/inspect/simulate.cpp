@@ -51,20 +51,27 @@ ir::Link link_asked_for(ir::Link link, const SimulateOptions& options) {
   return link;
 }
 
-// The data-parallel group is the one that carries most of what the program, DDP or FSDP reduces and
-// gathers. Tensor parallelism moves operands and results instead.
-int group_to_resize(const Rank& rank, const SteadyStep& step, std::optional<int> asked) {
-  std::map<int, double> weights;
-  for (const SteadyStep::Part& part : step.parts) {
-    const ir::Plan& plan = *rank.dump.plans[rank.dump.flushes[part.flush].plan].plan;
+// By group, of all collectives or of those whose cause `counts`.
+std::map<int, double> payloads_of(const Rank& rank, const SteadyStep& step,
+                                  bool (*counts)(ir::Why)) {
+  std::map<int, double> payloads;
+  for (const auto& [flush, count] : step.parts) {
+    const ir::Plan& plan = *rank.dump.plans[rank.dump.flushes[flush].plan].plan;
     for (const ir::Slot& slot : plan.slots.slots) {
       const ir::Node& start = plan.graph.nodes[slot.node];
       const auto attrs = ir::CollectiveAttrs::unpack(start.attrs);
-      const bool counts = attrs.why == ir::Why::kCall || attrs.why == ir::Why::kParameter;
-      weights[attrs.group] +=
-          counts ? static_cast<double>(ir::payload_bytes(plan.graph, start)) : 0;
+      const double times = counts == nullptr || counts(attrs.why) ? static_cast<double>(count) : 0;
+      payloads[attrs.group] += times * ir::payload_bytes(plan.graph, start);
     }
   }
+  return payloads;
+}
+
+// The data-parallel group is the one that carries most of what the program, DDP or FSDP reduces and
+// gathers. Tensor parallelism moves operands and results instead.
+int group_to_resize(const Rank& rank, const SteadyStep& step, std::optional<int> asked) {
+  const std::map<int, double> weights = payloads_of(
+      rank, step, [](ir::Why why) { return why == ir::Why::kCall || why == ir::Why::kParameter; });
   if (asked ? !weights.contains(*asked) : weights.empty()) {
     refuse("{}: the step has no collective{}", rank.file,
            asked ? fmt::format(" on group {}", *asked) : ", so there is no group for --ranks");
@@ -125,9 +132,12 @@ void simulate(const Input& input, const SimulateOptions& options, Console& conso
   if (options.ranks) costs.group_sizes[group_to_resize(rank, step, options.group)] = *options.ranks;
 
   const Figures dumped = figures_of(rank, step);
+  Figures replayed;  // With nothing changed, it shows what the model leaves out.
   Figures predicted;
   for (const auto& [flush, count] : step.parts) {
-    predicted.add(predict(Flushed(rank, flush), costs, options.planning), count);
+    const Flushed flushed(rank, flush);
+    replayed.add(predict(flushed, {flushed.compiled.options.link, {}}, {}), count);
+    predicted.add(predict(flushed, costs, options.planning), count);
   }
   if (console.wants_json) {
     Json json{{"rank", rank.number()},
@@ -135,6 +145,7 @@ void simulate(const Input& input, const SimulateOptions& options, Console& conso
               {"latency_seconds", costs.link.latency_seconds},
               {"kernel_times", dumped.is_measured ? "measured" : "estimated"},
               {"as_dumped", to_json(dumped)},
+              {"replayed", to_json(replayed)},
               {"predicted", to_json(predicted)}};
     for (const auto& [group, size] : costs.group_sizes)
       json.update({{"group", group}, {"ranks", size}});
@@ -149,12 +160,17 @@ void simulate(const Input& input, const SimulateOptions& options, Console& conso
   console.line("{} {}",
                console.bold(fmt::format("A prediction for one step of rank {},", rank.number())),
                setting);
-  console.table({{"", "step", "compute", "communication", "exposed", "launches", "peak"},
-                 row_of(dumped.is_measured ? "measured as dumped" : "predicted as dumped", dumped),
-                 row_of("predicted", predicted)},
-                1);
+  std::vector<Row> rows{{"", "step", "compute", "communication", "exposed", "launches", "peak"}};
+  if (dumped.is_measured) rows.push_back(row_of("measured", dumped));
+  rows.push_back(row_of("predicted, as it was", replayed));
+  rows.push_back(row_of("predicted, as asked", predicted));
+  console.table(rows, 1);
+  for (const auto& [group, size] : costs.group_sizes) {
+    console.line("Group {} carries {} of the step's {}.", group,
+                 bytes_text(payloads_of(rank, step, nullptr)[group]),
+                 bytes_text(dumped.payload_bytes));
+  }
   if (dumped.is_measured) return;
-  console.gap();
   console.line(
       "The kernels' times are rough estimates. A dump made with --profile has measured ones.");
 }

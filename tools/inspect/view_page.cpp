@@ -57,7 +57,7 @@ class SceneWriter {
   size_t kind_of(const ir::Node& node) {
     if (node.is(ir::ops::wait)) return number_of("wait");
     if (node.is_collective() || node.is(ir::ops::early)) return number_of("start");
-    if (flushed_.call_at(node.origin).name.ends_with("step")) return number_of("update");
+    if (is_optimizers(flushed_.call_at(node.origin))) return number_of("update");
     return number_of(node.origin < fence_ ? "forward" : "backward");
   }
 

@@ -20,10 +20,15 @@ constexpr auto kLongestPause = 5s;
 
 }  // namespace
 
-void Dumper::start(const std::string& folder, bool profiles) {
+// An error that nobody catches unwinds nothing, and the terminate handler needs the locks. Catching
+// it here releases them.
+void Dumper::start(const std::string& folder, bool profiles) try {
   const std::lock_guard one_at_a_time(thread_mutex_);
   if (folder.empty()) fail("dump", "the name of the folder is empty");
-  if (thread_.joinable()) fail("dump", "one is under way already; call stop_dump() first");
+  if (const std::lock_guard lock(mutex_); journal_) {
+    fail("dump", "one is under way already; call stop_dump() first");
+  }
+  if (thread_.joinable()) thread_.join();  // The last dump gave up.
   const std::lock_guard writing_lock(writing_mutex_);
   const std::lock_guard lock(mutex_);
   header_.program = program_invocation_short_name;
@@ -33,6 +38,8 @@ void Dumper::start(const std::string& folder, bool profiles) {
               launches_};
   thread_ = std::thread(&Dumper::serve, this);
   journal_ = writing_->journal;
+} catch (...) {
+  throw;
 }
 
 void Dumper::stop() {
@@ -55,14 +62,15 @@ void Dumper::set_place(const std::string& job, int rank, int world_size) {
   header_.job = job;
   header_.rank = rank;
   header_.world_size = world_size;
-  or_give_up([&] { writing_->file.change_header(header_); });
-  write();
 }
 
-void Dumper::set_control(const ControlPlane& control, std::shared_ptr<Witness> witness) {
+void Dumper::joined(const std::string& job, const ControlPlane& control,
+                    std::shared_ptr<Witness> witness) {
+  set_place(job, control.rank(), control.size());
   const std::lock_guard lock(writing_mutex_);
   control_ = &control;
   witness_ = std::move(witness);
+  or_give_up([&] { writing_->file.claim(header_); });
 }
 
 void Dumper::add_group(int id, std::vector<int> ranks) {
@@ -86,7 +94,9 @@ void Dumper::write_failure(const std::string& failure) {
 
 void Dumper::write_exit() {
   const std::lock_guard lock(writing_mutex_);
-  if (writing_) writing_->ending = Ending::kExited;
+  if (writing_ && writing_->ending == Ending::kOpen) {
+    writing_->ending = writing_->failure.empty() ? Ending::kExited : Ending::kFailed;
+  }
   write();
 }
 
@@ -126,7 +136,9 @@ void Dumper::write() {
 }
 
 void Dumper::add_job_to(ir::dump::Summary& summary, bool is_at_rest) const {
-  summary.ending = writing_->failure.empty() ? writing_->ending : Ending::kFailed;
+  // A rank that ended in good faith stays one that exited, even if that is what fails the job.
+  const bool has_failed = writing_->ending != Ending::kExited && !writing_->failure.empty();
+  summary.ending = has_failed ? Ending::kFailed : writing_->ending;
   summary.failure = writing_->failure;
   summary.launches = launches_ - writing_->launches_before;
   if (witness_ && (is_at_rest || summary.ending != Ending::kOpen)) {

@@ -25,7 +25,8 @@ class Dumper {
 
   // What it needs to know of the job, whether or not a dump has begun.
   void set_place(const std::string& job, int rank, int world_size);
-  void set_control(const ControlPlane& control, std::shared_ptr<Witness> witness);
+  void joined(const std::string& job, const ControlPlane& control,
+              std::shared_ptr<Witness> witness);
   void add_group(int id, std::vector<int> ranks);
 
   std::unique_ptr<Stopwatch> note(const FlushNote& flush);

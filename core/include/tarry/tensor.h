@@ -101,16 +101,17 @@ class Tensor {
   std::string toString() const;  // As "CPUFloatType".
   void print() const;            // That and the sizes, to standard error.
 
-  // ---- Reading. These block until the value is ready.
+  // ---- Reading. These block until the value is ready. They are always inlined, so that a flush
+  // has the caller's line even without optimization.
 
   Scalar item() const;
   template <typename T>
-  T item() const {
+  [[gnu::always_inline]] T item() const {
     return item().to<T>();
   }
   // A copy of all elements in row-major order, converted to T. Not in LibTorch.
   template <typename T>
-  std::vector<T> to_vector() const {
+  [[gnu::always_inline]] std::vector<T> to_vector() const {
     using Element = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
     std::vector<Element> values(static_cast<size_t>(numel()));
     read_into(values.data(), CppTypeToScalarType<T>::value);
@@ -126,25 +127,25 @@ class Tensor {
   // on the CPU has them.
   void* data_ptr() const;
   template <typename T>
-  T* data_ptr() const {
+  [[gnu::always_inline]] T* data_ptr() const {
     return static_cast<T*>(checked_data_ptr(CppTypeToScalarType<T>::value, std::nullopt));
   }
-  const void* const_data_ptr() const { return data_ptr(); }
-  void* mutable_data_ptr() const { return data_ptr(); }
+  [[gnu::always_inline]] const void* const_data_ptr() const { return data_ptr(); }
+  [[gnu::always_inline]] void* mutable_data_ptr() const { return data_ptr(); }
   template <typename T>
-  const T* const_data_ptr() const {
+  [[gnu::always_inline]] const T* const_data_ptr() const {
     return data_ptr<T>();
   }
   template <typename T>
-  T* mutable_data_ptr() const {
+  [[gnu::always_inline]] T* mutable_data_ptr() const {
     return data_ptr<T>();
   }
   template <typename T>
-  T* data() const {
+  [[gnu::always_inline]] T* data() const {
     return data_ptr<T>();
   }
   template <typename T, size_t N>
-  TensorAccessor<T, N> accessor() const& {
+  [[gnu::always_inline]] TensorAccessor<T, N> accessor() const& {
     return {static_cast<T*>(checked_data_ptr(CppTypeToScalarType<T>::value, N)), sizes().data(),
             strides().data()};
   }

@@ -8,6 +8,8 @@
 
 #include <tarry/c10d.h>
 
+#include "backend/runtime/dump/dump_file.h"
+#include "ir/dump/write.h"
 #include "tests/support/tensors.h"
 #include "tools/inspect/commands.h"
 #include "tools/inspect/flushed.h"
@@ -222,7 +224,8 @@ TEST_F(Dumps, AreWrittenByARankThatIsStuckOutsideTarry) {
     std::raise(SIGKILL);
   });
   EXPECT_THAT(findings(),
-              AllOf(HasSubstr("rank 1: never got there"), HasSubstr("failed on ranks 0, 1")));
+              AllOf(HasSubstr("wait for others"), HasSubstr("rank 1: has not flushed it"),
+                    HasSubstr("failed on ranks 0, 1")));
   EXPECT_THAT(load().ranks[1].dump.summary.whereabouts,
               HasSubstr("recorded but not flushed all_reduce"));
 }
@@ -285,12 +288,18 @@ TEST_F(Dumps, TakeTheRankThatAProcessLearnsOnJoining) {
     EXPECT_EQ(input.ranks[rank].dump.plans.at(0).recorded.values[0].numel(), rank + 1);
 }
 
-TEST_F(Dumps, OfAnEarlierAndLargerJobAreLeftOut) {
-  test::expect_ranks_pass(job("a", 3), [] { join(); });
-  test::expect_ranks_pass(job("a", 2), [] { join(); });
-  EXPECT_EQ(load().ranks.size(), 2);
+TEST_F(Dumps, OfAnEarlierRunOfTheSameJobAreLeftOut) {
+  test::JobOptions options = job();
+  options.environment["FOLDER"] = root_ / "a";
+  test::expect_ranks_pass(options, [] { join(); });
+  options.environment["TARRY_DUMP"] = "";
+  test::expect_ranks_pass(options, [] {
+    if (test::rank() == 0) start_dump(std::getenv("FOLDER"));
+    join();
+  });
+  EXPECT_EQ(load().ranks.size(), 1);
   EXPECT_THAT(load().warnings,
-              testing::ElementsAre(HasSubstr("rank-2.tarry: it is from an earlier run")));
+              testing::ElementsAre(HasSubstr("rank-1.tarry: it is from an earlier run")));
 }
 
 TEST_F(Dumps, RefuseABadStartButNeverFailARunningProgram) {
@@ -307,7 +316,58 @@ TEST_F(Dumps, RefuseABadStartButNeverFailARunningProgram) {
   });
   EXPECT_EQ(outcome.statuses[0], 0) << outcome.output;
   EXPECT_THAT(outcome.output, HasSubstr("File too large; the dump ends here"));
-  EXPECT_THAT(load().warnings, testing::ElementsAre(HasSubstr("cut short")));
+  EXPECT_THAT(load().ranks[0].dump.plans, testing::IsEmpty());
+  EXPECT_EQ(std::distance(fs::directory_iterator(root_ / "a"), {}), 1);
+}
+
+TEST_F(Dumps, ABadStartThatNobodyCatchesEndsTheProgram) {
+  const test::JobOutcome outcome = test::run_ranks({}, [] {
+    join();
+    std::thread([] { start_dump("/dev/null/x"); }).join();
+  });
+  EXPECT_THAT(outcome.output, HasSubstr("cannot make the folder"));
+}
+
+TEST_F(Dumps, OfAnotherProcessWithTheSameRankGoBesideTheFirst) {
+  start_dump(root_ / "a");
+  backend::DumpFile second(root_ / "a", {.program = "child"});
+  stop_dump();
+  EXPECT_NE(load().ranks.at(0).dump.header.program, "child");
+  EXPECT_EQ(load("a/rank-0.tarry." + std::to_string(getpid())).ranks[0].dump.header.program,
+            "child");
+}
+
+TEST_F(Dumps, StaySmallAndWholeHoweverOftenTheyAreWritten) {
+  backend::DumpFile file(root_ / "a", {});
+  ir::dump::Summary summary;
+  for (int i = 0; i < 300; ++i) {
+    summary.launches = i;
+    file.write(i % 10 == 0 ? ir::dump::encode(ir::dump::Call{"op", std::to_string(i)}) : "",
+               summary);
+    const ir::dump::Dump dump = load().ranks[0].dump;
+    ASSERT_EQ(dump.summary.launches, i);
+    ASSERT_EQ(dump.calls.back().line, std::to_string(i / 10 * 10));
+    ASSERT_EQ(dump.calls.size(), i / 10 + 1);
+  }
+  EXPECT_LT(bytes_of("a").size(), 1400);
+}
+
+TEST_F(Dumps, TakeAStepToEndWithItsOptimizer) {
+  const int first = __LINE__;
+  test::expect_ranks_pass(job("a", 1), [] {
+    const Net net;
+    optim::SGD optimizer(net->parameters(), 0.1);
+    for (int batch = 1; batch <= 40; ++batch) {
+      const Tensor loss = net(ones({64, 4})).sum();
+      loss.item<float>();
+      loss.backward();
+      if (batch % 5 == 0) optimizer.step();
+    }
+  });
+  const inspect::Input input = load();
+  EXPECT_EQ(inspect::figures_of(input.ranks[0], input.ranks[0].steady_step()).flushes, 6);
+  EXPECT_THAT(explained("flushes"),
+              ContainsRegex("item at " + line(first + 6) + "[^\n]*\n +it splits"));
 }
 
 }  // namespace

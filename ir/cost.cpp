@@ -74,11 +74,10 @@ class Predictor {
 
  private:
   void take(const Step& step) {
-    if (step.kind == Step::Kind::kKernel) {
-      now_ += costs_.kernel_seconds[step.node];
-    } else if (step.kind == Step::Kind::kWait) {
+    if (step.kind == Step::Kind::kWait) {
       now_ = std::max(now_, ends_[plan_.slots.bucket_by_node[step.node]]);
-    } else if (step.kind != Step::Kind::kPublish) {
+    } else if (step.kind != Step::Kind::kPublish && step.kind != Step::Kind::kPendingWait) {
+      now_ += costs_.node_seconds[step.node];
       const auto [first, last] = buckets_at_.equal_range(step.node);
       for (auto each = first; each != last; ++each) launch(each->second, step.node);
     }
@@ -117,12 +116,13 @@ class Predictor {
 
 std::vector<double> estimate_kernels(const Graph& graph, std::string_view device) {
   const Processor& processor = device == "cpu" ? kCpuCore : kGpu;
-  std::vector<double> seconds;
-  seconds.reserve(graph.nodes.size());
-  for (const Node& node : graph.nodes) {
-    seconds.push_back(processor.launch_seconds +
-                      std::max(flops_of(graph, node) / processor.flops,
-                               bytes_of(graph, node) / processor.bytes_per_second));
+  std::vector<double> seconds(graph.nodes.size());
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.is_collective() || node.op->kind == OpKind::kMarker) continue;
+    seconds[id] =
+        processor.launch_seconds + std::max(flops_of(graph, node) / processor.flops,
+                                            bytes_of(graph, node) / processor.bytes_per_second);
   }
   return seconds;
 }

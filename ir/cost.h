@@ -14,13 +14,15 @@ namespace tarry::ir {
 
 struct Costs {
   Link link;
-  std::vector<double> kernel_seconds;  // By node.
+  // By node: what it takes of the compute stream on any link. For a start, that is the ranks'
+  // agreement and the queueing. A wait's is not used.
+  std::vector<double> node_seconds;
   // Groups to take as having other sizes. What is gathered or reduced keeps its whole size.
   std::map<int, int> group_sizes = {};
 };
 
-// By node, from its arithmetic and its bytes on a typical "cpu" core or "cuda" device. It is good
-// for proportions only.
+// By node, and 0 for all but kernels: from its arithmetic and its bytes on a typical "cpu" core or
+// "cuda" device. It is good for proportions only.
 std::vector<double> estimate_kernels(const Graph& graph, std::string_view device);
 
 // Takes every rank to run the same plan at the same pace, and each comm stream to have a link of

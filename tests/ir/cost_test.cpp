@@ -9,7 +9,9 @@ namespace {
 // Each kernel takes a second, a hop a tenth, and 1,000 bytes one more.
 Timeline predicted(const std::string& text, std::map<int, int> sizes = {}) {
   const Plan plan = compile(parse_graph(text), {.verify = true});
-  return predict(plan, {{0.1, 1000}, std::vector(plan.graph.nodes.size(), 1.0), std::move(sizes)});
+  std::vector<double> seconds = estimate_kernels(plan.graph, "cpu");
+  for (double& each : seconds) each = each > 0 ? 1 : 0;
+  return predict(plan, {{0.1, 1000}, seconds, std::move(sizes)});
 }
 
 double seconds_of(const std::string& start, int size) {

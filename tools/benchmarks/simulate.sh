@@ -29,13 +29,18 @@ train() {
   done | awk '/^step .* tokens\/s$/ { print 1536000 / $(NF - 1) }' | sort -n | sed -n 11p
 }
 
-echo "$mode with no limit: $(train --dump "$dump" --profile) ms"
+# shape ARGUMENT... changes both ends of the cable.
+shape() { for host in "${hosts[@]}"; do ip netns exec "$host" tc qdisc "$1" dev cable root "${@:2}"; done; }
+
+# Each run has a profile of its own just before it, since a machine's speed drifts.
 for rate in "${@:2}"; do
-  for host in "${hosts[@]}"; do
-    ip netns exec "$host" tc qdisc replace dev cable root tbf rate "$rate" burst 64kb latency 50ms
+  for _ in 1 2 3; do
+    unlimited=$(train --dump "$dump" --profile)
+    predicted=$(tarry simulate "$dump" --bandwidth "$rate" --json | awk '/"seconds"/ { s = $2 } END { print 1000 * s }')
+    shape add tbf rate "$rate" burst 256kb latency 50ms
+    measured=$(train)
+    shape delete
+    echo "$mode $rate $unlimited $predicted $measured"
   done
-  predicted=$(tarry simulate "$dump" --bandwidth "$rate" --json | awk '/"seconds"/ { s = $2 } END { print 1000 * s }')
-  awk -v rate="$rate" -v predicted="$predicted" -v measured="$(train)" 'BEGIN {
-    printf "at %s: predicted %.1f ms, measured %.1f ms (%+.0f%%)\n", rate, predicted, measured,
-      100 * (predicted / measured - 1) }'
-done
+done | awk '{ printf "%s at %s: %.1f ms with no limit; predicted %.1f, measured %.1f (%+.0f%%)\n",
+  $1, $2, $3, $4, $5, 100 * ($4 / $5 - 1) }'

@@ -80,13 +80,13 @@ int group_to_resize(const Rank& rank, const SteadyStep& step, std::optional<int>
   return asked.value_or(std::ranges::max_element(weights, {}, weight)->first);
 }
 
-// A kernel of another plan for the same graph is known by its origin and its op.
-std::vector<double> kernel_seconds(const ir::Graph& graph, const Flushed& flushed) {
+// A node of another plan for the same graph is known by its origin and its op.
+std::vector<double> node_seconds(const ir::Graph& graph, const Flushed& flushed) {
   std::vector<double> seconds = ir::estimate_kernels(graph, flushed.compiled.device);
   std::map<std::pair<ir::NodeId, const ir::OpDef*>, double> known;
   for (size_t i = 0; i < flushed.plan.steps.size(); ++i) {
     const ir::Step& step = flushed.plan.steps[i];
-    if (step.kind != ir::Step::Kind::kKernel) continue;
+    if (step.kind == ir::Step::Kind::kPublish) continue;
     const ir::Node& node = flushed.plan.graph.nodes[step.node];
     known[{node.origin, node.op}] = flushed.timeline.steps[i].seconds();
   }
@@ -103,7 +103,7 @@ Figures predict(const Flushed& flushed, ir::Costs costs, const PlanningOptions& 
     replanned = ir::compile(flushed.compiled.recorded, planning.over(flushed.compiled.options));
   }
   const ir::Plan& plan = replanned ? *replanned : flushed.plan;
-  costs.kernel_seconds = kernel_seconds(plan.graph, flushed);
+  costs.node_seconds = node_seconds(plan.graph, flushed);
   ir::Timeline timeline = ir::predict(plan, costs);
   timeline.idle_before = flushed.timeline.idle_before;
   Figures figures = figures_of(plan, timeline);

@@ -18,6 +18,14 @@ constexpr std::string_view kDataMark = "{{data}}";
 // Beyond the first scene. A browser takes some seconds for each million.
 constexpr int64_t kMostNodes = 200'000;
 
+// The wait of a large bucket could take a second to lay out.
+std::string text_of(const ir::Graph& graph, const ir::Node& node) {
+  constexpr size_t kLongest = 2000;
+  std::string text = ir::to_text(graph, node);
+  if (text.size() > kLongest) text.erase(kLongest).append("...");
+  return text;
+}
+
 class SceneWriter {
  public:
   explicit SceneWriter(const Flushed& flushed)
@@ -72,10 +80,9 @@ class SceneWriter {
       const ir::Node& node = plan_.graph.nodes[step.node];
       const ir::Span& span = flushed_.timeline.steps[i];
       shown_as_[step.node] = static_cast<int32_t>(rows.size());
-      Json& row =
-          rows.emplace_back(Json::array({ir::to_text(plan_.graph, node), kind_of(node),
-                                         number_of(call_text(flushed_.call_of(node))), node.origin,
-                                         nanoseconds(span.begin), nanoseconds(span.end), live[i]}));
+      Json& row = rows.emplace_back(Json::array(
+          {text_of(plan_.graph, node), kind_of(node), number_of(call_text(flushed_.call_of(node))),
+           node.origin, nanoseconds(span.begin), nanoseconds(span.end), live[i]}));
       for (const ir::Reason* reason : reasons.about(node)) {
         row.push_back(number_of(flushed_.text_of(*reason)));
       }
@@ -88,7 +95,7 @@ class SceneWriter {
     Json rows = Json::array();
     for (const ir::Node& node : graph.nodes) {
       rows.push_back(Json::array(
-          {ir::to_text(graph, node), kind_of(node), number_of(call_text(flushed_.call_of(node)))}));
+          {text_of(graph, node), kind_of(node), number_of(call_text(flushed_.call_of(node)))}));
     }
     return rows;
   }

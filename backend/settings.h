@@ -40,8 +40,8 @@ struct Settings {
   int threads = 1;                                               // TARRY_THREADS
   int64_t overlap_bytes = int64_t{128} << 20;                    // TARRY_OVERLAP_MIB
   bool tf32 = false;                                             // TARRY_TF32
-  std::string dump_folder;                                       // TARRY_DUMP
   bool profile = false;                                          // TARRY_PROFILE
+  std::string dump_folder;                                       // TARRY_DUMP
   std::string cache_folder;  // TARRY_CACHE_DIR, or else the user's cache; empty if there is none.
 
   // Throws an Error that names the variable if a value makes no sense.

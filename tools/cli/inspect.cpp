@@ -6,6 +6,8 @@
 #include <cstring>
 #include <deque>
 #include <filesystem>
+#include <fstream>
+#include <iostream>
 
 #include "backend/variables.h"
 #include "ir/dump/printable.h"
@@ -22,12 +24,10 @@ using inspect::refuse;
 constexpr int kFinding = 1;
 
 void write_out(const std::string& text, const std::string& path) {
-  FILE* file = path == "-" ? stdout : std::fopen(path.c_str(), "wb");
-  const bool is_written =
-      file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  const bool is_closed =
-      file != nullptr && (file == stdout ? std::fflush(file) : std::fclose(file)) == 0;
-  if (is_written && is_closed) return;
+  std::ofstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::ostream& out = path == "-" ? std::cout : file;
+  if (out.write(text.data(), std::ssize(text)).flush()) return;
   refuse("cannot write {}: {}", path == "-" ? "the output" : ir::dump::printable(path),
          std::strerror(errno));
 }

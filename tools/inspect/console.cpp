@@ -51,7 +51,8 @@ std::string counted(int64_t number, std::string_view noun) {
 std::string bytes_text(double bytes) {
   if (bytes < 1000) return fmt::format("{:.0f} B", bytes);
   for (const std::string_view unit : {"KiB", "MiB", "GiB"}) {
-    if ((bytes /= 1024) < 1000) return three_digits(bytes, unit);
+    bytes /= 1024;
+    if (bytes < 1000) return three_digits(bytes, unit);
   }
   return three_digits(bytes / 1024, "TiB");
 }

@@ -13,7 +13,7 @@ using ir::kNone;
 
 std::string operand_text(const ir::Graph& graph, const ir::Operand& operand) {
   if (operand.is_scalar()) return "a scalar";
-  const std::string type = ir::to_string(ir::operand_type(graph, operand));
+  std::string type = ir::to_string(ir::operand_type(graph, operand));
   if (operand.view == kNone) return type;
   if (graph.values[operand.value].numel() == 1) return type + " from one element";
   return fmt::format("{} with strides {} in {}", type, ir::to_string(graph.strides(operand)),

@@ -125,7 +125,9 @@ TEST_F(Inspect, AWrongChoiceGetsOneLine) {
   expect_refused("simulate sample --bandwidth 10", "--bandwidth takes a rate");
   expect_refused("simulate sample --latency nanus", "--latency takes a time");
   expect_refused("simulate sample --ranks 8 --group 5", "no collective on group 5");
-  expect_refused("view graph.txt -o graph.txt", "would replace the input");
+  expect_refused("view graph.txt -o graph.txt --format dot", "would replace the input");
+  expect_refused("view sample -o step.png", "not .png");
+  expect_refused("show sample --memory --json", "--memory is for");
   expect_refused("view sample -o absent/page.html", "cannot write absent/page.html");
   expect_refused("show sample >/dev/full", "No space left");
 }
@@ -213,6 +215,41 @@ TEST_F(Inspect, DiffComparesRanksPlansAndRuns) {
                     HasSubstr("\n+ log(f32[250, 1000]) -> f32[250, 1000]  // other.txt:8\n")));
 }
 
+TEST_F(Inspect, DiffLooksIntoBodiesAndPastTheNumbersOfValues) {
+  const auto graph = [](int first, const std::string& body) {
+    return fmt::format(
+        "input %{0}: f32[2]\n%9: f32[2] = fused %{0}, $0 {{\nr2: f32 = {1}\nyield r2\n}}\noutput "
+        "%9",
+        first, body);
+  };
+  write("a", graph(0, "sub r0, r1"));
+  write("b", graph(5, "sub r0, r1"));
+  write("c", graph(0, "sub r1, r0"));
+  EXPECT_EQ(parsed("diff a b --json")["same"], true);
+  EXPECT_THAT(text("tarry diff a c"), HasSubstr("its body is another"));
+  run("tarry opt graph.txt >planned.txt");
+  EXPECT_EQ(parsed("diff graph.txt planned.txt --json")["same"], false);
+  EXPECT_EQ(parsed("diff graph.txt planned.txt --stage planned --json")["same"], true);
+}
+
+TEST_F(Inspect, RanksMayHaveDifferentPlans) {
+  run("mkdir job");
+  write("job/rank-0.tarry", MadeUp{{kGraph}, {{0, 5}}}.bytes());
+  write("job/rank-1.tarry", MadeUp{{kGraph, "%0: f32[1] = empty"}, {{0, 5}, {1}}, 1}.bytes());
+  EXPECT_THAT(text("tarry diff job"),
+              HasSubstr("These are the same.\nIn the whole dump, only + has plan 1."));
+  EXPECT_EQ(parsed("stats job --plan 1 --json")["ranks"][0]["rank"], 1);
+  EXPECT_THAT(run("tarry view job --plan 0,1 --rank 1 --format dot | grep -c digraph").lines,
+              ElementsAre("1"));
+}
+
+TEST_F(Inspect, OptPlansAPlannedGraphAgain) {
+  const std::string graph = R"("$TESTS/../fuzz/text_seeds/planned.txt")";
+  EXPECT_THAT(text("tarry opt " + graph + " --passes launch_early,launch_early"),
+              HasSubstr("output"));
+  EXPECT_THAT(text("tarry opt " + graph + " --bucket-kib 0"), Not(HasSubstr("join")));
+}
+
 TEST_F(Inspect, DiffStaysExactAcrossItsWindows) {
   std::string before, after;
   for (int i = 0; i < 5000; ++i) {
@@ -279,7 +316,7 @@ TEST_F(Names, StayTextInGraphviz) {
   if (run("command -v dot").status != 0) GTEST_SKIP() << "Graphviz is not installed";
   const json drawn = parsed("view odd --format dot | dot -Tjson");
   EXPECT_EQ(drawn["edges"].size(), 5);
-  EXPECT_THAT(drawn["objects"][1]["_ldraw_"].back()["text"].get<std::string>(),
+  EXPECT_THAT(drawn["objects"].back()["_ldraw_"].back()["text"].get<std::string>(),
               testing::StartsWith(shown_));
 }
 

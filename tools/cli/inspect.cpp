@@ -76,7 +76,17 @@ class Command {
     for (const inspect::Rank& rank : input.ranks) rank.require_legal();
     return input;
   }
-  Input load(size_t count) const { return load(path, ranks, count); }
+  // Ranks need not have equally many plans, so those that lack a chosen one are left out.
+  Input load(size_t count) const {
+    Input input = load(path, ranks, count);
+    const auto lacks_plan = [&](const inspect::Rank& rank) {
+      return std::ranges::any_of(plans,
+                                 [&](int plan) { return plan >= std::ssize(rank.dump.plans); });
+    };
+    if (ranks.empty() && !std::ranges::all_of(input.ranks, lacks_plan))
+      std::erase_if(input.ranks, lacks_plan);
+    return input;
+  }
   Input load_one_rank() const {
     if (ranks.size() > 1) refuse("--rank takes one rank here");
     return load(1);
@@ -117,6 +127,14 @@ class Command {
   int& status_;
 };
 
+std::string format_for(const std::filesystem::path& output) {
+  const std::string ending = output.extension();
+  if (ending.empty() || ending == ".html" || ending == ".htm") return "html";
+  if (ending == ".dot" || ending == ".gv") return "dot";
+  if (ending == ".json") return "perfetto";
+  refuse("it writes .html, .dot or .json, not {}; or name a --format", ir::dump::printable(ending));
+}
+
 constexpr char kFirstRank[] = "By default the first";
 constexpr char kEveryRank[] = "By default all";
 constexpr char kSteadyStep[] = "By default those of the steady step";
@@ -151,6 +169,9 @@ class Inspections {
     command.options.add_flag("--memory", show_.with_memory,
                              "List a plan's blocks, and the values in each");
     command.on_call([&] {
+      if (show_.with_memory && (show_.stage != "planned" || command.console.wants_json)) {
+        refuse("--memory is for the planned stage, as text");
+      }
       show_.plans = command.plans;
       inspect::show(command.load(1), show_, command.console);
     });
@@ -259,8 +280,7 @@ class Inspections {
     command.options.add_option("-o,--output", view_output_,
                                "A file, or - for standard output; by default tarry.html");
     command.options
-        .add_option("--format", view_format_,
-                    "By default as the file ends: .dot or .gv, .json, or else html")
+        .add_option("--format", view_format_, "By default as the file ends: .html, .dot or .json")
         ->check(CLI::IsMember({"html", "dot", "perfetto"}));
     command.add_stage(view_stage_, "For dot; by default planned");
     command.on_call([&] { view(command); });
@@ -268,13 +288,9 @@ class Inspections {
 
   void view(Command& command) const {
     constexpr size_t kRanks = 8;
-    const std::string ending = std::filesystem::path(view_output_).extension();
-    if (ending == ".tarry") refuse("a file named *.tarry would be taken for a dump");
-    std::string format = view_format_;
-    if (format.empty())
-      format = ending == ".dot" || ending == ".gv" ? "dot"
-               : ending == ".json"                 ? "perfetto"
-                                                   : "html";
+    const std::string format = view_format_.empty() ? format_for(view_output_) : view_format_;
+    if (format != "dot" && !view_stage_.empty())
+      refuse("--stage is for dot; the others show the plan");
     command.output = !view_output_.empty() ? view_output_ : format == "html" ? "tarry.html" : "-";
     std::error_code unknown;
     if (std::filesystem::equivalent(command.path, command.output, unknown))

@@ -21,13 +21,32 @@ struct Line {
   Call call;
 };
 
-struct Side {
-  Side(const DiffSide& side, bool as_planned)
-      : rank(side.rank), step(rank.step_of(side.plans)), figures(figures_of(rank, step)) {
+// On a mesh, two ranks do the same things in different groups. This pairs them off in order.
+using GroupNames = std::map<int64_t, int64_t>;
+
+GroupNames groups_to_rename(const Rank& before, const Rank& after) {
+  const auto& groups = before.dump.summary.groups;
+  GroupNames names;
+  if (groups.size() != after.dump.summary.groups.size()) return names;
+  auto counterpart = groups.begin();
+  for (const auto& [id, group] : after.dump.summary.groups) {
+    if (const int other = (counterpart++)->first; other != id) names[id] = other;
+  }
+  return names;
+}
+
+class Side {
+ public:
+  Side(const DiffSide& side, bool as_planned, GroupNames group_names)
+      : rank(side.rank),
+        step(rank.step_of(side.plans)),
+        figures(figures_of(rank, step)),
+        as_planned_(as_planned),
+        group_names_(std::move(group_names)) {
     std::vector<int> plans;
     for (const auto& [number, count] : step.parts) {
       const Flushed flushed(rank, number);
-      const ir::Graph& graph = as_planned ? flushed.plan.graph : flushed.compiled.recorded;
+      const ir::Graph graph = graph_of(flushed.flush.plan);
       for (const ir::Node& node : graph.nodes)
         add(signature_of(graph, node), flushed.call_of(node));
       add(fmt::format("flush for {}{}", flushed.flush.cause,
@@ -39,24 +58,58 @@ struct Side {
                         plans.size() == 1 ? "" : "s", plans.empty() ? "none" : list_text(plans));
   }
 
+  const ir::dump::Flush& flush(size_t part) const {
+    return rank.dump.flushes[step.parts[part].flush];
+  }
+
+  ir::Graph graph_of(int32_t plan) const {
+    const ir::dump::Compiled& compiled = rank.dump.plans[plan];
+    ir::Graph graph = as_planned_ ? compiled.plan->graph : compiled.recorded;
+    for (ir::Node& node : graph.nodes) {
+      if (!node.is_collective() || !group_names_.contains(node.attrs[0])) continue;
+      node.attrs[0] = group_names_.at(node.attrs[0]);
+    }
+    return graph;
+  }
+
+  // For each plan of the dump.
+  std::vector<ir::Digest> digests() const {
+    std::vector<ir::Digest> all;
+    for (int32_t plan = 0; plan < std::ssize(rank.dump.plans); ++plan) {
+      const ir::Graph graph = graph_of(plan);
+      std::string text;
+      for (const ir::Node& node : graph.nodes) text += signature_of(graph, node);
+      all.push_back(ir::digest_of(text));
+    }
+    return all;
+  }
+
+  const Rank& rank;
+  const SteadyStep step;
+  const Figures figures;
+  std::string title;
+  std::vector<Line> lines;
+  std::vector<uint64_t> keys;
+
+ private:
   void add(std::string text, Call call) {
     keys.push_back(ir::digest_of(text).low);
     lines.push_back({std::move(text), std::move(call)});
   }
-  const ir::dump::Flush& flush(size_t part) const {
-    return rank.dump.flushes[step.parts[part].flush];
-  }
-  const ir::Graph& recorded(size_t part) const {
-    return rank.dump.plans[flush(part).plan].recorded;
-  }
 
-  const Rank& rank;
-  SteadyStep step;
-  Figures figures;
-  std::string title;
-  std::vector<Line> lines;
-  std::vector<uint64_t> keys;
+  const bool as_planned_;
+  const GroupNames group_names_;
 };
+
+std::vector<int> plans_only_in(const std::vector<ir::Digest>& own,
+                               const std::vector<ir::Digest>& other) {
+  const std::set<ir::Digest> known(other.begin(), other.end());
+  std::vector<int> plans;
+  for (int plan = 0; plan < std::ssize(own); ++plan) {
+    if (!known.contains(own[plan])) plans.push_back(plan);
+  }
+  return plans;
+}
 
 struct Edit {
   char sign;  // '-', '+' or ' '
@@ -111,16 +164,18 @@ std::string first_change(const Side& before, const Side& after) {
                        before.step.parts.size());
   }
   for (size_t part = 0; part < after.step.parts.size(); ++part) {
-    const auto difference = first_difference(before.recorded(part), after.recorded(part));
+    const ir::Graph graph = after.graph_of(after.flush(part).plan);
+    const auto difference = first_difference(before.graph_of(before.flush(part).plan), graph);
     if (!difference) continue;
     if (difference->node == ir::kNone) return difference->text;
-    const Call& call = after.rank.dump.calls[after.flush(part).calls[difference->node]];
+    const Call& call =
+        after.rank.dump.calls[after.flush(part).calls[graph.nodes[difference->node].origin]];
     return fmt::format("{}: {}", difference->text, call_text(call));
   }
   return "";
 }
 
-Row column_of(std::string heading, const Side& side) {
+Row row_of(std::string heading, const Side& side) {
   const Figures& figures = side.figures;
   const std::string mark = figures.is_measured ? "" : "~";
   return {std::move(heading),
@@ -133,8 +188,7 @@ Row column_of(std::string heading, const Side& side) {
           bytes_text(figures.payload_bytes),
           bytes_text(static_cast<double>(figures.peak_bytes)),
           mark + seconds_text(figures.seconds),
-          mark + seconds_text(figures.exposed_seconds),
-          number_text(std::ssize(side.rank.dump.plans))};
+          mark + seconds_text(figures.exposed_seconds)};
 }
 
 void print_edits(const std::vector<Edit>& edits, Console& console) {
@@ -157,39 +211,78 @@ void print_edits(const std::vector<Edit>& edits, Console& console) {
   }
 }
 
-}  // namespace
+class Comparison {
+ public:
+  Comparison(const DiffSide& before, const DiffSide& after, bool as_planned)
+      : renamed_(groups_to_rename(before.rank, after.rank)),
+        before_(before, as_planned, {}),
+        after_(after, as_planned, renamed_),
+        edits_(edits_between(before_, after_)),
+        change_(first_change(before_, after_)) {
+    if (!before.plans.empty()) return;
+    const std::vector<ir::Digest> old = before_.digests();
+    const std::vector<ir::Digest> now = after_.digests();
+    only_before_ = plans_only_in(old, now);
+    only_after_ = plans_only_in(now, old);
+  }
 
-void diff(const DiffSide& before, const DiffSide& after, bool as_planned, Console& console) {
-  const Side old(before, as_planned);
-  const Side now(after, as_planned);
-  const std::vector<Edit> edits = edits_between(old, now);
-  const std::string change = first_change(old, now);
-  const bool is_same = change.empty() && old.keys == now.keys;
-  if (console.wants_json) {
-    Json json{{"same", is_same},
-              {"first_change", change},
-              {"before", {{"title", old.title}, {"figures", to_json(old.figures)}}},
-              {"after", {{"title", now.title}, {"figures", to_json(now.figures)}}},
+  Json json() const {
+    const auto of_side = [](const Side& side, const std::vector<int>& own_plans) {
+      return Json{
+          {"title", side.title}, {"figures", to_json(side.figures)}, {"own_plans", own_plans}};
+    };
+    Json json{{"same", is_same()},
+              {"first_change", change_},
+              {"before", of_side(before_, only_before_)},
+              {"after", of_side(after_, only_after_)},
               {"edits", Json::array()}};
-    for (const auto& [sign, line] : edits) {
+    for (const auto& [sign, line] : edits_) {
       if (sign == ' ') continue;
       json["edits"].push_back({{"change", sign == '+' ? "added" : "removed"},
                                {"text", line->text},
                                {"call", to_json(&line->call)}});
     }
-    return console.json(json);
+    return json;
   }
-  console.line("{}", console.red("- " + old.title));
-  console.line("{}", console.green("+ " + now.title));
-  console.gap();
-  console.table({{"", "flushes", "ops", "kernels", "collectives", "launches", "waits", "payload",
-                  "peak", "time", "exposed", "plans in dump"},
-                 column_of("-", old),
-                 column_of("+", now)});
-  console.gap();
-  if (is_same) return console.line("They are the same as {}.", as_planned ? "planned" : "recorded");
-  if (!change.empty()) console.line("{} {}", console.bold("The first change:"), change);
-  print_edits(edits, console);
+
+  void print(Console& console) const {
+    console.line("{}", console.red("- " + before_.title));
+    console.line("{}", console.green("+ " + after_.title));
+    for (const auto& [id, name] : renamed_)
+      console.line("  Group {} of + is taken for group {} of -.", id, name);
+    console.gap();
+    console.table({{"", "flushes", "ops", "kernels", "collectives", "launches", "waits", "payload",
+                    "peak", "time", "exposed"},
+                   row_of("-", before_),
+                   row_of("+", after_)});
+    console.gap();
+    if (is_same()) console.line("These are the same.");
+    if (!change_.empty()) console.line("{} {}", console.bold("The first change:"), change_);
+    for (const auto& [sign, plans] :
+         {std::pair('-', &only_before_), std::pair('+', &only_after_)}) {
+      if (plans->empty()) continue;
+      console.line("In the whole dump, only {} has plan{} {}.", sign, plans->size() == 1 ? "" : "s",
+                   list_text(*plans));
+    }
+    print_edits(edits_, console);
+  }
+
+ private:
+  bool is_same() const { return change_.empty() && before_.keys == after_.keys; }
+
+  const GroupNames renamed_;
+  const Side before_;
+  const Side after_;
+  const std::vector<Edit> edits_;
+  const std::string change_;
+  std::vector<int> only_before_, only_after_;
+};
+
+}  // namespace
+
+void diff(const DiffSide& before, const DiffSide& after, bool as_planned, Console& console) {
+  const Comparison comparison(before, after, as_planned);
+  console.wants_json ? console.json(comparison.json()) : comparison.print(console);
 }
 
 }  // namespace tarry::inspect

@@ -1,4 +1,4 @@
-// Why two recorded graphs cannot share a plan.
+// Why two graphs cannot share a plan.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ struct Difference {
   std::string text;  // "operand 0 is f32[8, 32], not f32[8, 16]"
 };
 
-// The first, in the order of recording.
+// The first, in the order of their nodes.
 std::optional<Difference> first_difference(const ir::Graph& before, const ir::Graph& after);
 
 // A node with types in place of the numbers of values, which any earlier change would shift.

@@ -106,7 +106,8 @@ Json to_json(const Figures& figures) {
           {"seconds", figures.seconds},
           {"compute_seconds", figures.compute_seconds},
           {"comm_seconds", figures.comm_seconds},
-          {"exposed_seconds", figures.exposed_seconds}};
+          {"exposed_seconds", figures.exposed_seconds},
+          {"idle_seconds", figures.idle_seconds()}};
 }
 
 Figures figures_of(const ir::Plan& plan, const ir::Timeline& timeline) {

@@ -23,6 +23,8 @@ struct Figures {
   double comm_seconds = 0;
   double exposed_seconds = 0;  // The compute stream had nothing to do but wait for other ranks.
 
+  // It waited for the host: for the plan, or to hand over a result.
+  double idle_seconds() const { return std::max(seconds - compute_seconds - exposed_seconds, 0.0); }
   void add(const Figures& other, int64_t times);
 };
 

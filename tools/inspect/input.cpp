@@ -55,6 +55,10 @@ std::string read_file(const fs::path& path) {
   std::error_code unknown;
   const uintmax_t size = fs::file_size(path, unknown);
   const bool is_large = !unknown && size > ir::dump::kMaxFileBytes;
+  if (!unknown && !is_large && size > kMaxTextBytes &&
+      !ir::dump::looks_like_dump(read_start(path, 1))) {
+    refuse("it is no dump, and over the limit of {} MiB for text", kMaxTextBytes >> 20);
+  }
   std::string bytes = is_large ? "" : read_start(path, ir::dump::kMaxFileBytes + 1);
   if (is_large || std::ssize(bytes) > ir::dump::kMaxFileBytes) {
     refuse("it is over the limit of {} MiB", ir::dump::kMaxFileBytes >> 20);

@@ -1,6 +1,7 @@
 // tarry opt: what some passes do to a graph.
 #include <nlohmann/json.hpp>
 
+#include "ir/ops/ops.h"
 #include "ir/text.h"
 #include "tools/inspect/commands.h"
 #include "tools/inspect/listing.h"
@@ -17,6 +18,21 @@ std::vector<const ir::Pass*> passes_named(const std::vector<std::string>& names)
   return passes;
 }
 
+// Passes up to the one that places early markers expect none, and a graph is legal without them.
+void apply(const ir::Pass& pass, ir::Graph& graph, const ir::CompileOptions& settings,
+           const std::string& file) {
+  if (&pass <= &find_pass("launch_early")) {
+    std::erase_if(graph.nodes, [](const ir::Node& node) { return node.is(ir::ops::early); });
+    std::erase_if(graph.reasons,
+                  [](const ir::Reason& each) { return each.pass == "launch_early"; });
+  }
+  try {
+    pass.apply(graph, settings);
+  } catch (const Error& error) {
+    refuse("{}: {} cannot run at that point: {}", file, pass.name, error.what());
+  }
+}
+
 void run_passes(const Flushed& flushed, const OptOptions& options, Console& console, Json& json) {
   const std::vector<const ir::Pass*> passes = passes_named(options.passes);
   ir::CompileOptions settings = options.planning.over(flushed.compiled.options);
@@ -31,7 +47,7 @@ void run_passes(const Flushed& flushed, const OptOptions& options, Console& cons
   }
   for (size_t i = 0; i < passes.size(); ++i) {
     const ir::Pass& pass = *passes[i];
-    pass.apply(graph, settings);
+    apply(pass, graph, settings, flushed.rank.file);
     const std::string before = std::exchange(text, ir::to_text(graph));
     const bool has_changed = text != before;
     const bool is_shown = i + 1 == passes.size() || (options.prints_each && has_changed);

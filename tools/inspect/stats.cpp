@@ -96,13 +96,14 @@ Row with_counts(Row row, const Figures& figures, int64_t peak_bytes) {
   }
   row.insert(row.end(),
              {bytes_text(static_cast<double>(peak_bytes)), time_text(figures, figures.seconds),
-              time_text(figures, figures.exposed_seconds)});
+              time_text(figures, figures.exposed_seconds),
+              figures.is_measured ? seconds_text(figures.idle_seconds()) : "?"});
   return row;
 }
 
 Row heading(Row row) {
-  row.insert(row.end(),
-             {"ops", "kernels", "collectives", "launches", "waits", "peak", "time", "exposed"});
+  row.insert(row.end(), {"ops", "kernels", "collectives", "launches", "waits", "peak", "time",
+                         "exposed", "idle"});
   return row;
 }
 

@@ -24,26 +24,58 @@ std::string_view colour_of(const ir::Node& node) {
   return node.op->kind == ir::OpKind::kMarker ? "#f8c9c4" : "#eceff3";
 }
 
-void print_edges(const ir::Graph& graph, Console& console) {
-  const ir::Uses uses(graph);
-  for (ir::NodeId id = 0; id < graph.node_count(); ++id) {
-    std::set<ir::NodeId> producers;
-    ir::for_each_value_read(graph.nodes[id], [&](ir::ValueId value) {
-      if (uses.producer(value) != ir::kNone) producers.insert(uses.producer(value));
-    });
-    for (const ir::NodeId producer : producers) console.line("  n{} -> n{};", producer, id);
-  }
-}
+class PlanDrawing {
+ public:
+  // `prefix` keeps its nodes apart from those of other plans.
+  PlanDrawing(const Flushed& flushed, bool as_planned, std::string prefix, Console& console)
+      : flushed_(flushed),
+        graph_(as_planned ? flushed.plan.graph : flushed.compiled.recorded),
+        prefix_(std::move(prefix)),
+        console_(console) {}
 
-void print_buckets(const ir::Plan& plan, Console& console) {
-  for (const ir::Bucket& bucket : plan.slots.buckets) {
-    if (bucket.slots.size() == 1) continue;
-    console.line("  subgraph cluster_{} {{", bucket.slots[0]);
-    console.line("    label={};", quoted({bucket_text(plan, bucket.slots)}));
-    for (const int32_t slot : bucket.slots) console.line("    n{};", plan.slots.slots[slot].node);
-    console.line("  }}");
+  void print() const {
+    console_.line("subgraph cluster_{} {{", prefix_);
+    console_.line("  label=\"plan {}\";", flushed_.flush.plan);
+    for (ir::NodeId id = 0; id < graph_.node_count(); ++id) {
+      const ir::Node& node = graph_.nodes[id];
+      console_.line("  {}{} [label={}, fillcolor=\"{}\"];", prefix_, id,
+                    quoted({signature_of(graph_, node), call_text(flushed_.call_of(node))}),
+                    colour_of(node));
+    }
+    print_edges();
+    if (&graph_ == &flushed_.plan.graph) print_buckets(flushed_.plan);
+    console_.line("}}");
   }
-}
+
+ private:
+  void print_edges() const {
+    const ir::Uses uses(graph_);
+    for (ir::NodeId id = 0; id < graph_.node_count(); ++id) {
+      std::set<ir::NodeId> producers;
+      ir::for_each_value_read(graph_.nodes[id], [&](ir::ValueId value) {
+        if (uses.producer(value) != ir::kNone) producers.insert(uses.producer(value));
+      });
+      for (const ir::NodeId from : producers)
+        console_.line("  {0}{1} -> {0}{2};", prefix_, from, id);
+    }
+  }
+
+  void print_buckets(const ir::Plan& plan) const {
+    for (const ir::Bucket& bucket : plan.slots.buckets) {
+      if (bucket.slots.size() == 1) continue;
+      console_.line("  subgraph cluster_{}{} {{", prefix_, bucket.slots[0]);
+      console_.line("    label={};", quoted({bucket_text(plan, bucket.slots)}));
+      for (const int32_t slot : bucket.slots)
+        console_.line("    {}{};", prefix_, plan.slots.slots[slot].node);
+      console_.line("  }}");
+    }
+  }
+
+  const Flushed& flushed_;
+  const ir::Graph& graph_;
+  const std::string prefix_;
+  Console& console_;
+};
 
 }  // namespace
 
@@ -51,21 +83,13 @@ void view_as_dot(const Input& input, const Plans& plans, bool as_planned, Consol
   const Rank& rank = input.ranks.front();
   const SteadyStep step = rank.step_of(plans);
   if (step.parts.empty()) refuse("{}: it has no plan", rank.file);
-  for (const SteadyStep::Part& part : step.parts) {
-    const Flushed flushed(rank, part.flush);
-    const ir::Graph& graph = as_planned ? flushed.plan.graph : flushed.compiled.recorded;
-    console.line("digraph plan_{} {{", flushed.flush.plan);
-    console.line("  node [shape=box, style=filled, fontname=monospace, fontsize=10];");
-    for (ir::NodeId id = 0; id < graph.node_count(); ++id) {
-      const ir::Node& node = graph.nodes[id];
-      console.line("  n{} [label={}, fillcolor=\"{}\"];", id,
-                   quoted({signature_of(graph, node), call_text(flushed.call_of(node))}),
-                   colour_of(node));
-    }
-    print_edges(graph, console);
-    if (as_planned) print_buckets(flushed.plan, console);
-    console.line("}}");
+  console.line("digraph step {{");
+  console.line("node [shape=box, style=filled, fontname=monospace, fontsize=10];");
+  for (size_t part = 0; part < step.parts.size(); ++part) {
+    const Flushed flushed(rank, step.parts[part].flush);
+    PlanDrawing(flushed, as_planned, fmt::format("p{}n", part), console).print();
   }
+  console.line("}}");
 }
 
 }  // namespace tarry::inspect

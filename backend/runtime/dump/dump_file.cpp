@@ -46,10 +46,11 @@ void DumpFile::claim(ir::dump::Header header) {
 }
 
 void DumpFile::write(const std::string& records, const ir::dump::Summary& summary) {
-  summary_ = ir::dump::encode(summary);
+  const std::string previous = std::exchange(summary_, ir::dump::encode(summary));
+  if (records.empty() && summary_ == previous) return;
   const std::string added = records + summary_;
   const int64_t size = size_ + std::ssize(added);
-  if (summary.ending != ir::dump::Ending::kOpen ||
+  if (std::exchange(ending_, summary.ending) != summary.ending ||
       size > std::min(2 * (record_bytes_ + std::ssize(added)), kMaxFileBytes)) {
     return rewrite(records);
   }

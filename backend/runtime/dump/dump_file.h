@@ -42,6 +42,7 @@ class DumpFile {
   std::filesystem::path path_;
   ir::dump::Header header_;
   std::string summary_;  // The latest, encoded.
+  ir::dump::Ending ending_ = ir::dump::Ending::kOpen;
   FileDescriptor file_;
   std::vector<Extent> records_;
   int64_t record_bytes_ = 0;

@@ -27,9 +27,9 @@ function counted(number, noun) {
                                's'}`;
 }
 
-function summaryOf({figures, duration}) {
+function summaryOf({figures}) {
   const parts = [
-    `${secondsText(duration)} ${figures.times}`,
+    `${secondsText(figures.seconds)} ${figures.times}`,
     `${counted(figures.ops, 'op')} in ${counted(figures.kernels, 'kernel')}`,
   ];
   if (figures.collectives > 0) {
@@ -37,6 +37,9 @@ function summaryOf({figures, duration}) {
         `${counted(figures.collectives, 'collective')} in ${counted(figures.launches, 'launch')}`,
         `${secondsText(figures.comm_seconds)} of communication`,
         `compute waits for ${secondsText(figures.exposed_seconds)}`);
+  }
+  if (figures.idle_seconds > figures.seconds / 50) {
+    parts.push(`idle for ${secondsText(figures.idle_seconds)}, before the plan or in its gaps`);
   }
   return parts.join('  ·  ');
 }
@@ -48,6 +51,7 @@ function detailsOf(step, node) {
         `${bytesText(step.live)} alive`,
       ] :
       ['It has no step of its own: it was fused, merged or removed'];
+  if (step?.kind === 'start') facts[0] += ', agreeing with the other ranks and queueing';
   if (step?.launch) {
     facts.push(`${step.launch.text} takes ${secondsText(step.launch.end - step.launch.begin)}`);
   }
@@ -92,16 +96,17 @@ function chooseRecorded(origin) {
   if (scene.recorded[origin]) choose(scene.recorded[origin].step, origin);
 }
 
-// It opens on the longest wait.
+// It opens on the longest stall.
 function showScene(number) {
   scene = unpack(data.scenes[number]);
   timeline = new Timeline(byId('timeline'), scene);
   order = new Order(byId('order'), scene);
   byId('flush').textContent = `flushed for ${scene.flush}`;
   byId('summary').textContent = summaryOf(scene);
-  const length = index => scene.steps[index].end - scene.steps[index].begin;
-  const waits = scene.launches.map(launch => launch.wait).sort((a, b) => length(b) - length(a));
-  scene.steps.length > 0 ? chooseStep(waits[0] ?? 0) : chooseRecorded(0);
+  const length = ({begin, end}) => end - begin;
+  const stalls = scene.steps.filter(step => step.launch).sort((a, b) => length(b) - length(a));
+  scene.steps.length > 0 ? chooseStep(Math.max(scene.steps.indexOf(stalls[0]), 0)) :
+                           chooseRecorded(0);
 }
 
 function listenToTimeline(canvas) {

@@ -68,7 +68,7 @@ Tensor functional::interpolate(const Tensor& input, const InterpolateFuncOptions
   TARRY_CALL("interpolate");
   const Mode& mode = checked_mode(input, options);
   const size_t dims = input.dim() - 2;
-  core::Grid grid = core::Grid::of(input, dims, options.size(), options.scale_factor());
+  core::SampleGrid grid = core::SampleGrid::of(input, dims, options.size(), options.scale_factor());
   if (!mode.filter) {
     constexpr std::array kPools = {tarry::adaptive_avg_pool1d, tarry::adaptive_avg_pool2d,
                                    tarry::adaptive_avg_pool3d};

@@ -108,8 +108,8 @@ class Resampler {
 
 }  // namespace
 
-Grid Grid::of(const Tensor& input, size_t dims, std::optional<IntArrayRef> sizes,
-              std::optional<ArrayRef<double>> factors) {
+SampleGrid SampleGrid::of(const Tensor& input, size_t dims, std::optional<IntArrayRef> sizes,
+                          std::optional<ArrayRef<double>> factors) {
   check_images(input, dims);
   if (sizes.has_value() == factors.has_value()) {
     fail(call_name(), "needs either the sizes or the scale factors, and not both");
@@ -119,7 +119,7 @@ Grid Grid::of(const Tensor& input, size_t dims, std::optional<IntArrayRef> sizes
     return {DimVector(*sizes), std::vector<std::optional<double>>(dims)};
   }
   check_count(factors->size(), dims);
-  Grid grid = {{}, {factors->begin(), factors->end()}};
+  SampleGrid grid = {{}, {factors->begin(), factors->end()}};
   for (size_t i = 0; i < dims; ++i) {
     const double size = static_cast<double>(input.sizes()[2 + i]) * (*factors)[i];
     if (!(size >= 1 && size <= INT_MAX)) {
@@ -131,7 +131,7 @@ Grid Grid::of(const Tensor& input, size_t dims, std::optional<IntArrayRef> sizes
   return grid;
 }
 
-Tensor resample(const Tensor& input, const Grid& grid, const Filter& filter) {
+Tensor resample(const Tensor& input, const SampleGrid& grid, const Filter& filter) {
   const size_t dims = grid.scales.size();
   check_images(input, dims);
   check_count(grid.sizes.size(), dims);

@@ -6,10 +6,10 @@
 namespace tarry::core {
 
 // The samples to take, along each of those dimensions.
-struct Grid {
+struct SampleGrid {
   // From exactly one of `sizes` and `factors`.
-  static Grid of(const Tensor& input, size_t dims, std::optional<IntArrayRef> sizes,
-                 std::optional<ArrayRef<double>> factors);
+  static SampleGrid of(const Tensor& input, size_t dims, std::optional<IntArrayRef> sizes,
+                       std::optional<ArrayRef<double>> factors);
 
   DimVector sizes;
   // One that is given spaces the samples, in place of the ratio of the sizes.
@@ -30,6 +30,6 @@ struct Filter {
   bool antialias = false;
 };
 
-Tensor resample(const Tensor& input, const Grid& grid, const Filter& filter);
+Tensor resample(const Tensor& input, const SampleGrid& grid, const Filter& filter);
 
 }  // namespace tarry::core

@@ -51,8 +51,8 @@ class Parallel {
  private:
   // Errors and dumps then give this line, and not one within std::function.
   template <typename Wrapper>
-  static std::function<Tensor(const Tensor&)> calling(Wrapper wrapper) {
-    return [wrapper](const Tensor& tokens) mutable { return wrapper(tokens); };
+  static std::function<Tensor(const Tensor&)> calling(const Wrapper& wrapper) {
+    return [wrapper](const Tensor& tokens) { return wrapper(tokens); };
   }
 
   static dist::DeviceMesh mesh_for(const std::string& mode) {

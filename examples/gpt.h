@@ -6,6 +6,9 @@
 
 #include <tarry/tarry.h>
 
+#include <cstdint>
+#include <string>
+
 namespace gpt {
 
 namespace nn = tarry::nn;
@@ -19,14 +22,20 @@ struct Config {
   int64_t blocks = 4;
 };
 
+struct BlockOptions {
+  double epsilon = 1e-5;      // Of the layer norms.
+  const char* gelu = "none";  // Or "tanh", for that approximation.
+};
+
 class BlockImpl : public nn::Module {
  public:
-  BlockImpl(int64_t width, int64_t heads) : heads_(heads) {
-    attention_norm_ =
-        register_module("attention_norm", nn::LayerNorm(nn::LayerNormOptions({width})));
+  BlockImpl(int64_t width, int64_t heads, const BlockOptions& options = {})
+      : heads_(heads), gelu_(options.gelu) {
+    const auto norm = nn::LayerNormOptions({width}).eps(options.epsilon);
+    attention_norm_ = register_module("attention_norm", nn::LayerNorm(norm));
     qkv_ = register_module("qkv", nn::Linear(width, 3 * width));
     projection_ = register_module("projection", nn::Linear(width, width));
-    mlp_norm_ = register_module("mlp_norm", nn::LayerNorm(nn::LayerNormOptions({width})));
+    mlp_norm_ = register_module("mlp_norm", nn::LayerNorm(norm));
     up_ = register_module("up", nn::Linear(width, 4 * width));
     down_ = register_module("down", nn::Linear(4 * width, width));
   }
@@ -34,7 +43,7 @@ class BlockImpl : public nn::Module {
   // [batch, length, width] to the same.
   Tensor forward(Tensor x) {
     x = x + attend(attention_norm_(x));
-    return x + down_(tarry::gelu(up_(mlp_norm_(x))));
+    return x + down_(tarry::gelu(up_(mlp_norm_(x)), gelu_));
   }
 
  private:
@@ -49,6 +58,7 @@ class BlockImpl : public nn::Module {
   }
 
   int64_t heads_;
+  std::string gelu_;
   nn::LayerNorm attention_norm_{nullptr}, mlp_norm_{nullptr};
   nn::Linear qkv_{nullptr}, projection_{nullptr}, up_{nullptr}, down_{nullptr};
 };

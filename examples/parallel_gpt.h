@@ -1,5 +1,5 @@
-// The four ways in which ranks can share the training of a gpt::Model. None changes the model's
-// code.
+// The four ways in which ranks can share the training of a model made of gpt::Blocks. None changes
+// the model's code.
 //
 //   const gpt::Parallel parallel(model, "fsdp+tp");
 //   gpt::loss(parallel(tokens), next_tokens).backward();
@@ -18,7 +18,9 @@ namespace dist = tarry::distributed;
 
 class Parallel {
  public:
-  Parallel(const Model& model, const std::string& mode, const dist::FullyShardOptions& options = {})
+  template <typename Holder>
+  Parallel(const Holder& model, const std::string& mode,
+           const dist::FullyShardOptions& options = {})
       : mesh_(mesh_for(mode)) {
     if (mode == "tp" || mode == "fsdp+tp") {
       // Each pair needs one reduction, of the second layer's result.
@@ -73,7 +75,8 @@ class Parallel {
 };
 
 // Afterwards rank 0 can run the model alone, and the others cannot run it at all.
-inline void gather_to_first_rank(const Model& model) {
+template <typename Holder>
+void gather_to_first_rank(const Holder& model) {
   const std::vector<Tensor> parameters = model->parameters();
   std::vector<Tensor> wholes;  // All come first, since a tied parameter is listed twice.
   wholes.reserve(parameters.size());

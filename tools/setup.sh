@@ -15,7 +15,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libopenblas-dev libhwy-dev libsleef-dev libspdlog-dev libfmt-dev libcli11-dev libxxhash-dev
   libdw-dev libgloo-dev libprotobuf-dev protobuf-compiler libgtest-dev libgmock-dev
-  libzip-dev nlohmann-json3-dev
+  libzip-dev nlohmann-json3-dev libpcre2-dev
 )
 
 # With paths taken relative to the checkout, a clone in another folder hits the same cache entries.

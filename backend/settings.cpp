@@ -3,9 +3,11 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "backend/launchers.h"
 #include "backend/variables.h"
+#include "ir/compile.h"
 
 namespace tarry::backend {
 namespace {
@@ -40,6 +42,19 @@ std::string read_cache_folder() {
   if (const auto cache = variable("XDG_CACHE_HOME")) return std::string(*cache) + "/tarry";
   if (const auto home = variable("HOME")) return std::string(*home) + "/.cache/tarry";
   return "";
+}
+
+std::vector<std::string> read_skipped_passes() {
+  std::vector<std::string> names;
+  std::istringstream list(std::string(variable("TARRY_SKIP_PASSES").value_or("")));
+  for (std::string name; std::getline(list, name, ',');) {
+    if (!ir::is_optimization(name)) {
+      fail("settings", "TARRY_SKIP_PASSES names \"{}\", which is not a pass that can be skipped",
+           name);
+    }
+    names.push_back(name);
+  }
+  return names;
 }
 
 int usable_cores() {
@@ -83,6 +98,7 @@ Settings Settings::from_environment() {
   if (const auto kib = number("TARRY_BUCKET_KIB", 0, kMaxCount)) {
     settings.bucket_bytes = int64_t{*kib} << 10;
   }
+  settings.skipped_passes = read_skipped_passes();
   settings.tf32 = number("TARRY_TF32", 0, 1).value_or(0) == 1;
   settings.dump_folder = variable("TARRY_DUMP").value_or("");
   settings.profile = number("TARRY_PROFILE", 0, 1).value_or(0) == 1;

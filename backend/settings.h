@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace tarry::backend {
 
@@ -39,6 +40,7 @@ struct Settings {
   bool has_timeout = false;                                      // Whether that is set.
   int threads = 1;                                               // TARRY_THREADS
   int64_t overlap_bytes = int64_t{128} << 20;                    // TARRY_OVERLAP_MIB
+  std::vector<std::string> skipped_passes;                       // TARRY_SKIP_PASSES
   bool tf32 = false;                                             // TARRY_TF32
   bool profile = false;                                          // TARRY_PROFILE
   std::string dump_folder;                                       // TARRY_DUMP

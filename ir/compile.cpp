@@ -1,5 +1,7 @@
 #include "ir/compile.h"
 
+#include <algorithm>
+
 #include "ir/fail.h"
 #include "ir/passes/bucket_collectives.h"
 #include "ir/passes/fuse_kernels.h"
@@ -57,6 +59,10 @@ void verify_after(std::string_view stage, const GraphOrPlan& result) {
 
 }  // namespace
 
+bool Pass::is_enabled(const CompileOptions& options) const {
+  return !is_optimization || (options.optimize && std::ranges::count(options.skipped, name) == 0);
+}
+
 void Pass::apply(Graph& graph, const CompileOptions& options) const {
   const size_t earlier = graph.reasons.size();
   run(graph, options);
@@ -66,10 +72,15 @@ void Pass::apply(Graph& graph, const CompileOptions& options) const {
 
 ArrayRef<Pass> passes() { return kPasses; }
 
+bool is_optimization(std::string_view pass) {
+  const Pass* found = std::ranges::find(kPasses, pass, &Pass::name);
+  return found != std::end(kPasses) && found->is_optimization;
+}
+
 Plan compile(Graph graph, const CompileOptions& options) {
   if (options.verify) verify_after("recording", graph);
   for (const Pass& pass : kPasses) {
-    if (options.optimize || !pass.is_optimization) pass.apply(graph, options);
+    if (pass.is_enabled(options)) pass.apply(graph, options);
   }
   Plan plan = plan_memory(std::move(graph));
   if (options.verify) verify_after("plan_memory", plan);

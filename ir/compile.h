@@ -15,6 +15,8 @@ struct CompileOptions {
   int64_t overlap_bytes = int64_t{128} << 20;
   std::optional<int64_t> forced_bucket_bytes = {};  // In place of the size that suits the link.
 
+  std::vector<std::string> skipped = {};  // Names of optimizations.
+
   int64_t bucket_bytes() const { return forced_bucket_bytes.value_or(link.bucket_bytes()); }
 };
 
@@ -23,12 +25,15 @@ struct Pass {
   bool is_optimization;
   void (*run)(Graph&, const CompileOptions&);
 
+  bool is_enabled(const CompileOptions& options) const;
   // Runs it, signs the reasons that it gave, and verifies the result if the options say so.
   void apply(Graph& graph, const CompileOptions& options) const;
 };
 
 // In the order in which compile() applies them, before it plans the memory.
 ArrayRef<Pass> passes();
+
+bool is_optimization(std::string_view pass);
 
 Plan compile(Graph graph, const CompileOptions& options = {});
 

@@ -99,12 +99,12 @@ CompileOptions read_options(const proto::Plan::Options& message) {
               link.bytes_per_second <= 1e15 && is_size(message.overlap_bytes()) &&
               (bucket_bytes == kNone || is_size(bucket_bytes)),
           "a plan's list of options");
-  return {
-      .optimize = message.optimize(),
-      .fuse_reductions = message.fuse_reductions(),
-      .link = link,
-      .overlap_bytes = message.overlap_bytes(),
-      .forced_bucket_bytes = bucket_bytes == kNone ? std::nullopt : std::optional(bucket_bytes)};
+  return {.optimize = message.optimize(),
+          .fuse_reductions = message.fuse_reductions(),
+          .link = link,
+          .overlap_bytes = message.overlap_bytes(),
+          .forced_bucket_bytes = bucket_bytes == kNone ? std::nullopt : std::optional(bucket_bytes),
+          .skipped = {message.skipped().begin(), message.skipped().end()}};
 }
 
 Block read_block(const proto::Plan::Block& message) {

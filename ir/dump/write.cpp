@@ -24,6 +24,7 @@ void write(const CompileOptions& options, proto::Plan::Options& message) {
   message.set_bytes_per_second(options.link.bytes_per_second);
   message.set_overlap_bytes(options.overlap_bytes);
   message.set_forced_bucket_bytes(options.forced_bucket_bytes.value_or(kNone));
+  for (const std::string& pass : options.skipped) message.add_skipped(pass);
 }
 
 void write(const Block& block, proto::Plan::Block& message) {

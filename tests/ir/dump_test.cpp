@@ -81,7 +81,7 @@ constexpr char kGraph[] = R"(
 
 struct Writer {
   Graph recorded = parse_graph(kGraph);
-  CompileOptions options{.link = {1e-3, 1e6}, .forced_bucket_bytes = 512};
+  CompileOptions options{.link = {1e-3, 1e6}, .forced_bucket_bytes = 512, .skipped = {"simplify"}};
   Plan plan = compile(recorded, options);
   Flush flush{0, "a read", 0, {0, 0, 0, 0, 0}};
   Summary summary{Ending::kExited, "", "", {{0, {{0, 1}, 7}}}, {{0, 3}}, {1}, {}, 3, 64};
@@ -109,6 +109,7 @@ TEST(DumpFormat, GivesBackWhatWasWritten) {
   EXPECT_EQ(to_text(*compiled.plan, {.reasons = true}), to_text(writer.plan, {.reasons = true}));
   EXPECT_EQ(compiled.plan->graph.reasons.at(0).pass, "bucket_collectives");
   EXPECT_EQ(compiled.options.bucket_bytes(), 512);
+  EXPECT_THAT(compiled.options.skipped, ElementsAre("simplify"));
   EXPECT_EQ(compiled.options.link.latency_seconds, 1e-3);
   EXPECT_EQ(dump.summary.history, writer.summary.history);
   EXPECT_EQ(dump.summary.groups.at(0).missed, 7);

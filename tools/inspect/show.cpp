@@ -14,7 +14,7 @@ ir::Graph graph_after(const ir::Pass& last, const ir::dump::Compiled& compiled) 
   const ir::CompileOptions options = PlanningOptions().over(compiled.options);
   ir::Graph graph = compiled.recorded;
   for (const ir::Pass& pass : ir::passes()) {
-    if (options.optimize || !pass.is_optimization) pass.apply(graph, options);
+    if (pass.is_enabled(options)) pass.apply(graph, options);
     if (&pass == &last) break;
   }
   return graph;

@@ -18,7 +18,7 @@ constexpr int32_t kNever = std::numeric_limits<int32_t>::max();
 struct Priority {
   bool can_follow_read = true;
   NodeId feeds_slot = kNever;  // The earliest slot that depends on the node.
-  NodeId turn = kNever;        // Its place in program order; for a wait, its first consumer's.
+  NodeId turn = kNever;  // Its place in program order; for a wait that is needed, its launch's.
   NodeId node = kNone;
 
   auto operator<=>(const Priority&) const = default;
@@ -98,6 +98,11 @@ class Scheduler {
     return slots_.slots[slots_.bucket_of(producer).window_end].node;
   }
 
+  NodeId launch_of(const Bucket& bucket) const {
+    return bucket.early != kNone ? bucket.early
+                                 : slots_.slots[slots_.slots[bucket.slots[0]].want].node;
+  }
+
   void find_priorities() {
     read_node_ = find_read_node();
     for (NodeId id = graph_.node_count(); id-- > 0;) {
@@ -108,12 +113,9 @@ class Scheduler {
       for (const NodeId successor : successors_[id]) {
         priority.can_follow_read &= priorities_[successor].can_follow_read;
         priority.feeds_slot = std::min(priority.feeds_slot, priorities_[successor].feeds_slot);
-        priority.turn = std::min(priority.turn, successor);
       }
       // To wait first for the bucket that was launched last would be to wait for them all.
-      if (is_wait && priority.turn != kNever && slots_.bucket_of(id).early != kNone) {
-        priority.turn = slots_.bucket_of(id).early;
-      }
+      if (is_wait && !successors_[id].empty()) priority.turn = launch_of(slots_.bucket_of(id));
     }
   }
 

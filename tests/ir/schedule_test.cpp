@@ -54,6 +54,27 @@ TEST(Schedule, RunsWhatFeedsACollectiveFirst) {
     output %1, %5, %7)");
 }
 
+TEST(Schedule, WaitsFirstForWhatWasLaunchedFirst) {
+  expect_rewrite(run, R"(
+    input %0: f32[4, 4]
+    %1 = all_reduce %0 size=2 op=sum
+    %2 = wait %1
+    %3 = all_reduce %0 size=2 op=max
+    %4 = wait %3
+    %5 = neg %4
+    %6 = exp %2
+    output %5, %6)",
+                 R"(
+    input %0: f32[4, 4]
+    %1 = all_reduce %0 size=2 op=sum
+    %3 = all_reduce %0 size=2 op=max
+    %2 = wait %1
+    %6 = exp %2
+    %4 = wait %3
+    %5 = neg %4
+    output %5, %6)");
+}
+
 TEST(Schedule, RefusesToReorderSlots) {
   expect_unchanged(run, R"(
     input %0: f32[4, 4]

@@ -33,10 +33,6 @@ struct Frame {
   }
 };
 
-inline bool needs_kernel(const ir::Node& node) {
-  return node.op->kind == ir::OpKind::kPointwise || node.op->kind == ir::OpKind::kKernel;
-}
-
 // One node, prepared once for all runs of its plan. Only its own device can launch it.
 //
 // Memory that a kernel must expect to be shared:

@@ -24,6 +24,12 @@ Arguments arguments_for(Operands operands) {
   return arguments;
 }
 
+bool keeps_real_type(const ir::OpDef& op, size_t operands) {
+  const ir::PointwiseDef& def = op.pointwise;
+  return op.kind == ir::OpKind::kPointwise && def.yields == ir::Yields::kSame &&
+         def.domain != ir::Domain::kBits && static_cast<size_t>(def.arity) == operands;
+}
+
 // Calls `again` with the operands that unshard_where_needed() gives.
 template <typename Again>
 auto with_unsharded(Operands operands, const Again& again) {
@@ -76,6 +82,11 @@ Array record_in_order(const ir::OpDef& op, Arguments arguments, ArrayRef<ir::Typ
 Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs,
                 ArrayRef<ir::Type> declared) {
   const Arguments arguments = arguments_for(operands);
+  if (keeps_real_type(op, operands.size()) && are_alike(arguments)) {
+    Tensor result = make_tensor(record_alike(op, arguments));
+    if (any_tracked(operands)) track(gradient_of(op), operands, attrs, result);
+    return result;
+  }
   if (any_must_unshard(arguments)) [[unlikely]] {
     return with_unsharded(operands,
                           [&](Operands plain) { return dispatch(op, plain, attrs, declared); });

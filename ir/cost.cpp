@@ -119,7 +119,7 @@ std::vector<double> estimate_kernels(const Graph& graph, std::string_view device
   std::vector<double> seconds(graph.nodes.size());
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
-    if (node.is_collective() || node.op->kind == OpKind::kMarker) continue;
+    if (!node.needs_kernel()) continue;
     seconds[id] =
         processor.launch_seconds + std::max(flops_of(graph, node) / processor.flops,
                                             bytes_of(graph, node) / processor.bytes_per_second);

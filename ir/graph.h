@@ -67,6 +67,9 @@ struct Node {
 
   bool is(const OpDef& def) const { return op == &def; }
   bool is_collective() const { return op->kind == OpKind::kCollective; }
+  bool needs_kernel() const {
+    return op->kind == OpKind::kPointwise || op->kind == OpKind::kKernel;
+  }
 };
 
 struct Input {

@@ -11,13 +11,8 @@ namespace {
 class Hasher {
  public:
   void add(int64_t word) {
-    if (count_ == words_.size()) {
-      const Digest so_far = finish();
-      words_[0] = so_far.low;
-      words_[1] = so_far.high;
-      count_ = 2;
-    }
-    words_[count_++] = static_cast<uint64_t>(word);
+    if (next_ == words_.end()) fold();
+    *next_++ = static_cast<uint64_t>(word);
   }
   void add(int32_t first, int32_t second) {
     add(static_cast<int64_t>(uint64_t{static_cast<uint32_t>(first)} << 32 |
@@ -25,8 +20,8 @@ class Hasher {
   }
   void add(const OpDef* op) { add(reinterpret_cast<intptr_t>(op)); }
   void add(const Type& type) {
-    add(static_cast<int64_t>(type.dtype));
-    add_all(type.shape);
+    add(static_cast<int32_t>(type.dtype), size_of(type.shape));
+    add_each(type.shape);
   }
   void add(const View& view) {
     add_all(view.sizes);
@@ -48,24 +43,39 @@ class Hasher {
   }
   void add(const Node& node) {
     add(node.op);
-    add_all(node.operands);
-    add_all(node.results);
-    add_all(node.attrs);
-    add(node.proposal.want, node.proposal.join ? 1 : 0);
+    add(size_of(node.operands), size_of(node.results));
+    add(node.proposal.want, 2 * size_of(node.attrs) + (node.proposal.join ? 1 : 0));
+    add_each(node.operands);
+    add_each(node.results);
+    add_each(node.attrs);
   }
   template <typename Items>
   void add_all(const Items& items) {
     add(static_cast<int64_t>(items.size()));
+    add_each(items);
+  }
+  template <typename Items>
+  void add_each(const Items& items) {
     for (const auto& item : items) add(item);
   }
 
   Digest finish() const {
-    return digest_of({reinterpret_cast<const char*>(words_.data()), count_ * sizeof(uint64_t)});
+    return digest_of(
+        {reinterpret_cast<const char*>(words_.data()), (next_ - words_.data()) * sizeof(uint64_t)});
   }
 
  private:
-  std::array<uint64_t, 512> words_;
-  size_t count_ = 0;
+  static int32_t size_of(const auto& items) { return static_cast<int32_t>(items.size()); }
+
+  [[gnu::noinline]] void fold() {
+    const Digest so_far = finish();
+    words_[0] = so_far.low;
+    words_[1] = so_far.high;
+    next_ = &words_[2];
+  }
+
+  std::array<uint64_t, 1024> words_;
+  uint64_t* next_ = words_.data();
 };
 
 }  // namespace
@@ -75,7 +85,7 @@ Digest digest_of(std::string_view bytes) {
   return {hash.low64, hash.high64};
 }
 
-Digest digest_of(const Graph& graph) {
+[[gnu::flatten]] Digest digest_of(const Graph& graph) {
   Hasher hasher;
   hasher.add_all(graph.values);
   hasher.add_all(graph.views);

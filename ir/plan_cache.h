@@ -20,14 +20,14 @@ class PlanCache {
  public:
   explicit PlanCache(CacheLimits limits = {}) : limits_(limits) {}
 
-  // `compile()` is called on a miss. An evicted plan lives on while somebody holds it.
+  // `compile(key)` is called on a miss. An evicted plan lives on while somebody holds it.
   template <typename Compile>
   std::shared_ptr<const Compiled> find_or_compile(const Graph& graph, Compile compile) {
     const Digest key = digest_of(graph);
     if (const auto found = index_.find(key); found != index_.end()) {
       entries_.splice(entries_.begin(), entries_, found->second);
     } else {
-      entries_.push_front({key, graph.nodes.size(), compile()});
+      entries_.push_front({key, graph.nodes.size(), compile(key)});
       index_.emplace(key, entries_.begin());
       nodes_ += graph.nodes.size();
       evict();

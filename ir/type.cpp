@@ -15,26 +15,6 @@ void check_shape(std::string_view where, IntArrayRef shape) {
   }
 }
 
-DimVector dense_strides(IntArrayRef shape) {
-  DimVector strides(shape.size());
-  int64_t stride = 1;
-  for (size_t dim = shape.size(); dim-- > 0;) {
-    strides[dim] = stride;
-    stride *= std::max<int64_t>(shape[dim], 1);
-  }
-  return strides;
-}
-
-bool is_dense(IntArrayRef sizes, IntArrayRef strides) {
-  int64_t expected = 1;
-  bool dense = true;
-  for (size_t dim = sizes.size(); dim-- > 0;) {
-    dense = dense && (sizes[dim] == 1 || strides[dim] == expected);
-    expected *= sizes[dim];
-  }
-  return dense || expected == 0;
-}
-
 int64_t extent(IntArrayRef sizes, IntArrayRef strides) {
   int64_t last = 0;
   for (size_t dim = 0; dim < sizes.size(); ++dim) {

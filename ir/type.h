@@ -1,6 +1,7 @@
 // The type of a value, and the arithmetic on shapes that all layers share.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,9 +30,27 @@ struct Type {
 // Throws unless every size is at least zero and the bytes can be counted without overflow.
 void check_shape(std::string_view where, IntArrayRef shape);
 
-DimVector dense_strides(IntArrayRef shape);
+inline DimVector dense_strides(IntArrayRef shape) {
+  DimVector strides(shape.size());
+  int64_t stride = 1;
+  for (size_t dim = shape.size(); dim-- > 0;) {
+    strides[dim] = stride;
+    stride *= std::max<int64_t>(shape[dim], 1);
+  }
+  return strides;
+}
+
 // Whether these strides walk memory as dense_strides(sizes) would.
-bool is_dense(IntArrayRef sizes, IntArrayRef strides);
+inline bool is_dense(IntArrayRef sizes, IntArrayRef strides) {
+  int64_t expected = 1;
+  bool dense = true;
+  for (size_t dim = sizes.size(); dim-- > 0;) {
+    dense = dense && (sizes[dim] == 1 || strides[dim] == expected);
+    expected *= sizes[dim];
+  }
+  return dense || expected == 0;
+}
+
 // Elements from the first one viewed to just past the last; 0 for an empty view.
 int64_t extent(IntArrayRef sizes, IntArrayRef strides);
 

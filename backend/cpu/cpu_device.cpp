@@ -77,7 +77,7 @@ class CpuDevice final : public Device {
     std::vector<std::unique_ptr<Kernel>> kernels;
     kernels.reserve(graph.nodes.size());
     for (const ir::Node& node : graph.nodes) {
-      kernels.push_back(needs_kernel(node) ? build(graph, node) : nullptr);
+      kernels.push_back(node.needs_kernel() ? build(graph, node) : nullptr);
     }
     return kernels;
   }

@@ -93,7 +93,7 @@ class CudaDevice final : public Gpu {
     std::vector<std::unique_ptr<Kernel>> kernels;
     kernels.reserve(graph.nodes.size());
     for (const ir::Node& node : graph.nodes) {
-      kernels.push_back(needs_kernel(node) ? build(graph, node) : nullptr);
+      kernels.push_back(node.needs_kernel() ? build(graph, node) : nullptr);
     }
     compiler_.finish();
     return kernels;

@@ -51,8 +51,14 @@ Offer decode_offer(const std::string& bytes, int sender) {
 
 }  // namespace
 
-Agreement::Agreement(ControlPlane& control, int group, std::vector<int> ranks, Rules rules)
-    : control_(control), group_(group), ranks_(std::move(ranks)), peers_(ranks_), rules_(rules) {
+Agreement::Agreement(ControlPlane& control, int group, std::vector<int> ranks, Rules rules,
+                     Noticeboard* board)
+    : control_(control),
+      group_(group),
+      ranks_(std::move(ranks)),
+      peers_(ranks_),
+      rules_(rules),
+      board_(rules.consults_peers ? board : nullptr) {
   std::erase(peers_, control.rank());
   if (!rules_.consults_peers) peers_.clear();
 }
@@ -63,7 +69,8 @@ void Agreement::post(Offer offer, const SiteOf& site_of) {
     offer_[entry].descriptor ^= digest_of_line(site_of(entry));
   }
   summary_ = summary_of(offer_);
-  send_to_peers(summary_);
+  if (board_ == nullptr) return send_to_peers(summary_);
+  for (const int member : board_->pin(summary_)) control_.post(ranks_[member], channel(), summary_);
 }
 
 // Addresses differ from one process to the next, but lines do not.
@@ -75,7 +82,8 @@ uint64_t Agreement::digest_of_line(CallSite site) {
 
 std::shared_ptr<const Settlement> Agreement::await(const Describe& describe,
                                                    const std::function<bool()>& is_busy) {
-  Messages summaries = receive_from_peers(summary_, is_busy);
+  Messages summaries =
+      completed(board_ != nullptr ? board_->collect() : only_own(summary_), is_busy);
   std::shared_ptr<const Settlement> settlement;
   if (const auto known = known_.find(summaries); known != known_.end()) {
     settlement = known->second;
@@ -116,23 +124,35 @@ void Agreement::report_mismatch(size_t entry, const Describe& describe) {
 }
 
 void Agreement::send_to_peers(const std::string& message) {
-  for (const int peer : peers_)
-    control_.post(peer, {group_, Channel::Purpose::kAgreement}, message);
+  for (const int peer : peers_) control_.post(peer, channel(), message);
 }
 
-Agreement::Messages Agreement::receive_from_peers(const std::string& own,
-                                                  const std::function<bool()>& is_busy) {
-  Messages messages = control_.receive_from_each(
-      peers_, {group_, Channel::Purpose::kAgreement},
-      fmt::format("collective {} of group {}", settled_, group_), is_busy);
-  const auto place = std::ranges::find(ranks_, control_.rank()) - ranks_.begin();
-  messages.insert(peers_.empty() ? messages.begin() : messages.begin() + place, own);
+Agreement::Messages Agreement::only_own(const std::string& own) const {
+  if (peers_.empty()) return {own};
+  Messages messages(ranks_.size());
+  messages[std::ranges::find(ranks_, control_.rank()) - ranks_.begin()] = own;
+  return messages;
+}
+
+// Receives those that are missing.
+Agreement::Messages Agreement::completed(Messages messages, const std::function<bool()>& is_busy) {
+  std::vector<int> senders;
+  for (size_t i = 0; i < messages.size(); ++i) {
+    if (!messages[i]) senders.push_back(ranks_[i]);
+  }
+  if (senders.empty()) return messages;
+  Messages received = control_.receive_from_each(
+      senders, channel(), fmt::format("collective {} of group {}", settled_, group_), is_busy);
+  auto next = received.begin();
+  for (std::optional<std::string>& message : messages) {
+    if (!message) message = std::move(*next++);
+  }
   return messages;
 }
 
 Agreement::Messages Agreement::all_gather(const std::string& own) {
   send_to_peers(own);
-  return receive_from_peers(own);
+  return completed(only_own(own));
 }
 
 }  // namespace tarry::backend

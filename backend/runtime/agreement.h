@@ -10,6 +10,7 @@
 #include "backend/runtime/offer.h"
 #include "backend/source_line.h"
 #include "backend/transport/control_plane.h"
+#include "backend/transport/noticeboard.h"
 #include "ir/hash.h"
 
 namespace tarry::backend {
@@ -26,8 +27,9 @@ class Agreement {
     bool compares_lines = false;  // Calls from different source lines are a mismatch.
   };
 
-  // `ranks` are the members' ranks in the world.
-  Agreement(ControlPlane& control, int group, std::vector<int> ranks, Rules rules);
+  // `ranks` are the members' ranks in the world. All of them have a `board`, or none.
+  Agreement(ControlPlane& control, int group, std::vector<int> ranks, Rules rules,
+            Noticeboard* board = nullptr);
 
   // Opens a round. Does not block, so it can be called well before the offer's first slot.
   void post(Offer offer, const SiteOf& site_of);
@@ -41,8 +43,10 @@ class Agreement {
   using Messages = std::vector<std::optional<std::string>>;
 
   uint64_t digest_of_line(CallSite site);
+  Channel channel() const { return {group_, Channel::Purpose::kAgreement}; }
   void send_to_peers(const std::string& message);
-  Messages receive_from_peers(const std::string& own, const std::function<bool()>& is_busy = {});
+  Messages only_own(const std::string& own) const;
+  Messages completed(Messages messages, const std::function<bool()>& is_busy = {});
   Messages all_gather(const std::string& own);
 
   std::shared_ptr<const Settlement> reconcile(const Describe& describe);
@@ -53,6 +57,7 @@ class Agreement {
   const std::vector<int> ranks_;
   std::vector<int> peers_;
   const Rules rules_;
+  Noticeboard* const board_;
   std::map<CallSite, uint64_t> lines_;
 
   Offer offer_;

@@ -20,7 +20,7 @@ void prepare_nodes(Executable& executable) {
         executable.output_of[node.operands[i].value] = executable.output_of[node.results[i]];
       }
     }
-    if (!needs_kernel(node)) continue;
+    if (!node.needs_kernel()) continue;
     ++executable.kernel_count;
     if (node.op->has(ir::kChecksIndices)) executable.checks.push_back(id);
     for (const ir::ValueId result : node.results) {
@@ -81,12 +81,21 @@ void list_early_launches(Executable& executable) {
   }
 }
 
+bool is_lone_collective(const ir::Plan& plan) {
+  if (plan.slots.slots.size() != 1 || plan.start_of(0).is(ir::ops::exchange)) return false;
+  const auto gives_read = [&](const ir::Node& node) {
+    return std::ranges::count(node.results, plan.graph.read) > 0;
+  };
+  const auto wait = plan.graph.nodes.begin() + plan.slots.buckets[0].wait;
+  return std::none_of(plan.graph.nodes.begin(), wait, gives_read);
+}
+
 }  // namespace
 
-Executable::Executable(const ir::Graph& recorded, const ir::CompileOptions& compile_options,
-                       Device& target)
+Executable::Executable(const ir::Graph& recorded, ir::Digest digest,
+                       const ir::CompileOptions& compile_options, Device& target)
     : device(target),
-      key(ir::digest_of(recorded)),
+      key(digest),
       options(compile_options),
       plan(ir::compile(recorded, options)),
       kernels(target.compile(graph())),
@@ -99,6 +108,7 @@ Executable::Executable(const ir::Graph& recorded, const ir::CompileOptions& comp
   for (size_t i = 0; i < graph().inputs.size(); ++i) {
     input_of[graph().inputs[i].value] = static_cast<int32_t>(i);
   }
+  has_lone_collective = is_lone_collective(plan);
   prepare_nodes(*this);
   number_slots(*this);
   write_offers(*this);

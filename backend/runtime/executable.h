@@ -20,7 +20,8 @@ struct Executable {
     int32_t entry = ir::kNone;
   };
 
-  Executable(const ir::Graph& recorded, const ir::CompileOptions& compile_options, Device& target);
+  Executable(const ir::Graph& recorded, ir::Digest digest,
+             const ir::CompileOptions& compile_options, Device& target);
 
   const ir::Graph& graph() const { return plan.graph; }
   const ir::Node& start_of(int32_t slot) const { return plan.start_of(slot); }
@@ -40,6 +41,8 @@ struct Executable {
   std::vector<int32_t> output_of;
   std::vector<int32_t> input_of;
 
+  // Whether it has just one collective, which is no exchange, and no read could end before it.
+  bool has_lone_collective = false;
   int64_t kernel_count = 0;
   int64_t wait_count = 0;
   int64_t bytes_touched = 0;  // By kernels: a rough measure of how long it runs.

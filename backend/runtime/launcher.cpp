@@ -8,10 +8,10 @@
 namespace tarry::backend {
 
 void Launcher::add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
-                         Agreement::Rules rules) {
+                         Agreement::Rules rules, Noticeboard* board) {
   const std::lock_guard lock(mutex_);
   control_ = &control;
-  agreements_.try_emplace(id, control, id, ranks, rules);
+  agreements_.try_emplace(id, control, id, ranks, rules, board);
   own_ranks_[id] = static_cast<int>(std::ranges::find(ranks, control.rank()) - ranks.begin());
 }
 
@@ -35,8 +35,17 @@ Launcher::Port& Launcher::port(int id, const Device& device) {
   return ports_.at({id, &device});
 }
 
+Stream& Launcher::stream_for(Port& port, const ir::Node& start, Stream& compute) {
+  if (&compute == port.device.caller_stream()) return compute;
+  auto& stream = start.is(ir::ops::exchange) ? port.exchange_stream : port.collective_stream;
+  if (!stream) stream = port.device.create_stream(StreamRole::kComm);
+  return *stream;
+}
+
 Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int32_t>& slots,
-                          ir::NodeId point, EventPtr ready) {
+                          ir::NodeId point, Stream& compute) {
+  EventPtr ready = compute.record();
+  compute.commit();
   const ir::Graph& graph = run->executable().graph();
   std::vector<const ir::Node*> starts;
   starts.reserve(slots.size());
@@ -48,16 +57,13 @@ Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int
   });
 
   Port& target = port(id, run->executable().device);
-  auto& stream =
-      starts[0]->is(ir::ops::exchange) ? target.exchange_stream : target.collective_stream;
-  if (!stream) stream = target.device.create_stream(StreamRole::kComm);
+  Stream& stream = stream_for(target, *starts[0], compute);
   run->add_part();
-  stream->wait(std::move(ready));
-  Stopwatch::Time* const end = run->stopwatch() != nullptr
-                                   ? &run->stopwatch()->begin_launch(*stream, point, slots)
-                                   : nullptr;
+  stream.wait(std::move(ready));
+  Stopwatch::Time* const end =
+      run->stopwatch() != nullptr ? &run->stopwatch()->begin_launch(stream, point, slots) : nullptr;
   target.communicator->launch(
-      *stream, make_call(graph, run->frame(), starts),
+      stream, make_call(graph, run->frame(), starts),
       {.veto = [this, run, slots, point] { return veto(*run, slots, point); },
        .done =
            [this, run, slots, end](const std::optional<std::string>& error) {
@@ -66,8 +72,8 @@ Launched Launcher::launch(const std::shared_ptr<Run>& run, const std::vector<int
              for (const int32_t slot : slots) run->publish_collective(slot, fault);
              run->finish_part();
            }});
-  Launched launched{stream.get(), stream->record()};
-  stream->commit();
+  Launched launched{&stream, stream.record()};
+  stream.commit();
   const int rank = own_rank(id);
   for (const ir::Node* start : starts) {
     const Traffic traffic = traffic_of(graph, *start, rank);

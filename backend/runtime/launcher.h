@@ -14,23 +14,23 @@ struct Launched {
   Traffic traffic = {};
 };
 
-// Only the submitter calls it, except where noted.
+// Only the thread that is walking a plan calls it, except where noted.
 class Launcher {
  public:
   explicit Launcher(Progress& progress) : progress_(progress) {}
 
   // Any thread. All groups share one control plane, which must outlive this.
   void add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
-                 Agreement::Rules rules);
+                 Agreement::Rules rules, Noticeboard* board);
   // Any thread. Comes before the group's first collective on that device.
   void connect(int id, Device& device, std::unique_ptr<Communicator> communicator);
 
   Agreement& agreement(int id);
 
-  // Launches the collectives of `slots` as one, once `ready` has happened. `point` is the node
-  // that the compute stream has then reached.
+  // Launches the collectives of `slots` as one, behind the work on `compute`, which has reached
+  // the node `point`. If that is the caller's stream, they run there and then.
   Launched launch(const std::shared_ptr<Run>& run, const std::vector<int32_t>& slots,
-                  ir::NodeId point, EventPtr ready);
+                  ir::NodeId point, Stream& compute);
 
   // Lets earlier launches finish, then fails the job at this slot. Nothing is launched after this.
   void abort(const std::string& reason, Run& run, int32_t slot);
@@ -48,6 +48,7 @@ class Launcher {
   };
 
   Port& port(int id, const Device& device);
+  static Stream& stream_for(Port& port, const ir::Node& start, Stream& compute);
   int own_rank(int id) const;
   std::optional<std::string> veto(Run& run, const std::vector<int32_t>& slots, ir::NodeId point);
   FaultPtr fail_job(const std::string& reason, Run& run, int32_t slot);

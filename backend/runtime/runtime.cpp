@@ -21,9 +21,9 @@ Lane& Runtime::add_lane(std::shared_ptr<Device> device, const ir::CompileOptions
 }
 
 void Runtime::add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
-                        Agreement::Rules rules) {
+                        Agreement::Rules rules, Noticeboard* board) {
   control_ = &control;
-  launcher_.add_group(control, id, ranks, rules);
+  launcher_.add_group(control, id, ranks, rules, board);
   dumper_.add_group(id, ranks);
 }
 
@@ -51,9 +51,9 @@ BufferPtr Runtime::upload(Lane& lane, const std::byte* data, int64_t bytes) {
 std::vector<BufferPtr> Runtime::submit(Lane& lane, const ir::Graph& graph, Bindings&& bindings,
                                        bool will_block) {
   bool was_compiled = false;
-  auto executable = lane.cache.find_or_compile(graph, [&] {
+  auto executable = lane.cache.find_or_compile(graph, [&](ir::Digest key) {
     was_compiled = true;
-    return compile(lane, graph);
+    return compile(lane, graph, key);
   });
   std::unique_ptr<Stopwatch> stopwatch = dumper_.note(
       {lane, graph, executable, was_compiled, bindings.cause, bindings.call, bindings.calls});
@@ -70,9 +70,10 @@ std::vector<BufferPtr> Runtime::submit(Lane& lane, const ir::Graph& graph, Bindi
   return outputs;
 }
 
-std::shared_ptr<const Executable> Runtime::compile(Lane& lane, const ir::Graph& graph) {
+std::shared_ptr<const Executable> Runtime::compile(Lane& lane, const ir::Graph& graph,
+                                                   ir::Digest key) {
   const auto start = std::chrono::steady_clock::now();
-  auto executable = std::make_shared<Executable>(graph, lane.options, *lane.device);
+  auto executable = std::make_shared<Executable>(graph, key, lane.options, *lane.device);
   const int64_t number = ++counters_.plans_compiled;
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
   const ir::Plan& plan = executable->plan;

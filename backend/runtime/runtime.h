@@ -28,7 +28,7 @@ class Runtime {
   // Both come before a group's first collective on a lane. All groups share one control plane,
   // which must outlive the runtime.
   void add_group(ControlPlane& control, int id, const std::vector<int>& ranks,
-                 Agreement::Rules rules = {});
+                 Agreement::Rules rules = {}, Noticeboard* board = nullptr);
   void connect(int id, Lane& lane, std::unique_ptr<Communicator> communicator);
   int64_t peak_bytes() const;
 
@@ -47,11 +47,12 @@ class Runtime {
   FaultPtr job_failure();
 
   Progress& progress() { return progress_; }
+  Submitter::Help offer_help() { return Submitter::Help(submitter_); }
   Dumper& dumper() { return dumper_; }
   const Counters& counters() const { return counters_; }
 
  private:
-  std::shared_ptr<const Executable> compile(Lane& lane, const ir::Graph& graph);
+  std::shared_ptr<const Executable> compile(Lane& lane, const ir::Graph& graph, ir::Digest key);
 
   std::atomic<ControlPlane*> control_ = nullptr;
   const OutcomePtr always_ready_ = std::make_shared<Outcome>(Outcome{.is_ready = true});

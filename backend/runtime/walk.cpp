@@ -226,9 +226,7 @@ class Walk {
       throw Error(fmt::format("[{}] a rank had no memory for the call at {}",
                               run_->faults().name_of(start), run_->faults().line_of(start)));
     }
-    EventPtr ready = compute_.record();
-    compute_.commit();
-    const Launched launched = context_.launcher.launch(run_, members, point, std::move(ready));
+    const Launched launched = context_.launcher.launch(run_, members, point, compute_);
     if (trace_) trace_->launches.push_back({point, members});
     ++context_.counters.launches;
     context_.counters.bytes_sent += launched.traffic.sent;

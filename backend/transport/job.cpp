@@ -39,6 +39,8 @@ class GuardedTransport final : public Transport {
     }
   }
 
+  Noticeboard* noticeboard() override { return transport_->noticeboard(); }
+
  private:
   Mesh& mesh_;
   std::unique_ptr<Transport> transport_;

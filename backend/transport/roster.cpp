@@ -57,7 +57,7 @@ void Roster::confirm(const std::optional<std::string>& description) const {
 }
 
 void Roster::ring(Doorbell& bell) const {
-  if (bell.ring()) last_woke_a_peer_ = Clock::now();
+  if (bell.ring()) allow_for_waking();
 }
 
 bool Roster::spin_until(const std::function<bool()>& is_ready) const {

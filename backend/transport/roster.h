@@ -33,6 +33,10 @@ class Roster {
   void confirm(const std::optional<std::string>& description) const;
 
   void ring(Doorbell& bell) const;
+  // Says that this member has just woken another, by whatever means.
+  void allow_for_waking() const { last_woke_a_peer_ = Clock::now(); }
+  // For a few microseconds at most.
+  bool spin_until(const std::function<bool()>& is_ready) const;
   // Blocks until `is_ready`, which is tried again whenever `bell` rings; bad news from the mesh
   // must ring it too. While it is not, throws if the job fails, a member for which `is_awaited`
   // holds has gone, or the timeout and then `slack` pass.
@@ -40,7 +44,6 @@ class Roster {
             const std::function<bool(int)>& is_awaited, Clock::duration slack = {}) const;
 
  private:
-  bool spin_until(const std::function<bool()>& is_ready) const;
   bool has_gone(int rank) const;
   std::vector<int> world_ranks_where(const std::function<bool(int)>& holds) const;
 

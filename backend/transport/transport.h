@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/communicator.h"
+#include "backend/transport/noticeboard.h"
 
 namespace tarry::backend {
 
@@ -15,6 +16,9 @@ class Transport {
   // Throws only when it cannot go on: on a mismatch, or while waiting for a peer if the job has
   // failed, the peer has left, or the timeout has passed. After that, every call throws.
   virtual void run(const CollectiveCall& call) = 0;
+
+  // Null unless all members share memory.
+  virtual Noticeboard* noticeboard() { return nullptr; }
 };
 
 }  // namespace tarry::backend

@@ -10,7 +10,7 @@ namespace {
 
 class CustomNode final : public Node {
  public:
-  CustomNode(std::vector<Edge> inputs, TensorList outputs, BackwardFunction backward)
+  CustomNode(Edges inputs, TensorList outputs, BackwardFunction backward)
       : Node(std::move(inputs), outputs.size()), backward_(std::move(backward)) {
     outputs_.reserve(outputs.size());
     for (const Tensor& output : outputs) {
@@ -48,7 +48,7 @@ bool needs_backward(TensorList inputs) {
 
 void attach_backward(TensorList inputs, TensorList outputs, BackwardFunction backward) {
   if (!needs_backward(inputs)) return;
-  std::vector<Edge> edges;
+  Edges edges;
   edges.reserve(inputs.size());
   for (const Tensor& input : inputs) edges.push_back(history_of(input));
   const auto node = std::make_shared<CustomNode>(std::move(edges), outputs, std::move(backward));

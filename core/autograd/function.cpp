@@ -125,8 +125,8 @@ class FunctionNode final : public Node {
 
   std::string title() const { return type_ != nullptr ? type_name(*type_) : call().name; }
 
-  static std::vector<Edge> edges_of(const variable_list& inputs) {
-    std::vector<Edge> edges;
+  static Edges edges_of(const variable_list& inputs) {
+    Edges edges;
     for (const Tensor& input : inputs) {
       edges.push_back(input.defined() && is_tracked(input) ? history_of(input) : Edge());
     }

@@ -9,8 +9,8 @@ namespace {
 // It saves arrays and not tensors, whose histories could come to lead back to this node.
 class FormulaNode final : public Node {
  public:
-  FormulaNode(std::vector<Edge> edges, const Gradient& gradient, Operands operands,
-              IntArrayRef attrs, TensorList results)
+  FormulaNode(Edges edges, const Gradient& gradient, Operands operands, IntArrayRef attrs,
+              TensorList results)
       : Node(std::move(edges)), gradient_(gradient), attrs_(attrs) {
     int reads = kNothing;
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -28,7 +28,7 @@ class FormulaNode final : public Node {
   std::string name() const override { return name_for_overload(overload()); }
 
   void apply(const Step& step) override {
-    Context context(step, saved_, attrs_);
+    Context context(step, {saved_.data(), saved_.size()}, attrs_);
     for (size_t i = 0; i < step.results.size(); ++i) {
       if (!step.wanted[i]) continue;
       const Partial& partial = gradient_[i];
@@ -74,7 +74,7 @@ class FormulaNode final : public Node {
 
   const Gradient& gradient_;
   ir::Attrs attrs_;
-  std::vector<Context::Saved> saved_;  // The operands, then the results if any is read.
+  RecycledVector<Context::Saved> saved_;  // The operands, then the results if any is read.
 };
 
 }  // namespace
@@ -134,13 +134,13 @@ const Tensor& Context::joint(std::vector<Tensor> (*gradients)(Context&), size_t 
 
 void track(const Gradient& gradient, Operands operands, IntArrayRef attrs, TensorList results) {
   if (!results[0].is_floating_point()) return;
-  std::vector<Edge> edges(operands.size());
+  Edges edges(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     if (operands[i].is_tensor()) edges[i] = history_of(operands[i].tensor());
   }
   // Results after the first are statistics, and have no history.
   impl_of(results[0]).history = {
-      std::make_shared<FormulaNode>(std::move(edges), gradient, operands, attrs, results)};
+      make_recycled<FormulaNode>(std::move(edges), gradient, operands, attrs, results)};
 }
 
 }  // namespace tarry::core

@@ -37,7 +37,7 @@ struct Window {
 // A node that relates a base to a view of it, whatever chain of ops made the view.
 class WindowNode : public Node {
  public:
-  WindowNode(std::vector<Edge> inputs, const Array& base, const Array& view)
+  WindowNode(Edges inputs, const Array& base, const Array& view)
       : Node(std::move(inputs)),
         base_(base, std::min(base.offset, view.offset)),
         view_(view, std::min(base.offset, view.offset)) {}
@@ -139,8 +139,8 @@ void catch_up_with_base(TensorImpl& view) {
   view.revision = view.base->revision;
   if (base == nullptr || view.view_kind == ViewKind::kUntracked) return;
   if (!base->history) return replace_history(view, {});
-  replace_history(
-      view, {std::make_shared<ReadWindow>(std::vector{base->history}, base->array, view.array)});
+  replace_history(view,
+                  {std::make_shared<ReadWindow>(Edges{base->history}, base->array, view.array)});
 }
 
 void replace_history(TensorImpl& tensor, Edge history) {
@@ -219,7 +219,7 @@ void overwrite(const Tensor& target, const Tensor& value, Source source) {
   const bool supersedes =
       source == Source::kComputedFromTarget && history && impl.array.numel() == root.array.numel();
   if (!supersedes || &impl != &root) {
-    std::vector inputs{supersedes ? Edge() : root.history, std::move(history)};
+    Edges inputs{supersedes ? Edge() : root.history, std::move(history)};
     history = {std::make_shared<WriteWindow>(std::move(inputs), root.array, impl.array)};
   }
   replace_history(root, std::move(history));

@@ -46,7 +46,7 @@ Tensor derived_from(const Tensor& source, Tensor result, const Backward& backwar
     DimVector sizes_;
     Backward backward_;
   };
-  if (is_tracked(source)) impl_of(result).history = {std::make_shared<Inverse>(source, backward)};
+  if (is_tracked(source)) impl_of(result).history = {make_recycled<Inverse>(source, backward)};
   return result;
 }
 

@@ -17,7 +17,7 @@ std::atomic<uint64_t> nodes_made = 0;
 
 constinit thread_local bool grad_enabled = true;
 
-Node::Node(std::vector<Edge> inputs, uint32_t output_count)
+Node::Node(Edges inputs, uint32_t output_count)
     : inputs_(std::move(inputs)),
       output_count_(output_count),
       sequence_(nodes_made.fetch_add(1, std::memory_order_relaxed)) {
@@ -30,7 +30,7 @@ uint64_t Node::next_sequence() { return nodes_made.load(std::memory_order_relaxe
 
 // A loop, since a chain of nodes that destroyed each other would overflow the stack.
 Node::~Node() {
-  std::vector<std::shared_ptr<Node>> doomed;
+  RecycledVector<std::shared_ptr<Node>> doomed;
   hand_over_inputs(doomed);
   while (!doomed.empty()) {
     const std::shared_ptr<Node> node = std::move(doomed.back());
@@ -39,7 +39,7 @@ Node::~Node() {
   }
 }
 
-void Node::hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed) {
+void Node::hand_over_inputs(RecycledVector<std::shared_ptr<Node>>& doomed) {
   for (Edge& edge : inputs_) {
     std::shared_ptr<Node> input = std::move(edge.node);
     if (input.use_count() == 1) doomed.push_back(std::move(input));

@@ -46,7 +46,7 @@ class Node : public autograd::Node {
     const char* name = nullptr;
   };
 
-  explicit Node(std::vector<Edge> inputs, uint32_t output_count = 1);
+  explicit Node(Edges inputs, uint32_t output_count = 1);
   ~Node() override;
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -69,7 +69,7 @@ class Node : public autograd::Node {
   virtual void on_gradient(const Node& /*user*/) {}
   virtual void on_skip() {}
 
-  ArrayRef<Edge> inputs() const { return inputs_; }
+  ArrayRef<Edge> inputs() const { return {inputs_.data(), inputs_.size()}; }
   uint32_t output_count() const { return output_count_; }
   uint64_t sequence() const { return sequence_; }
   Call call() const { return call_; }
@@ -85,9 +85,9 @@ class Node : public autograd::Node {
   void become_attentive() { is_attentive_ = true; }
 
  private:
-  void hand_over_inputs(std::vector<std::shared_ptr<Node>>& doomed);
+  void hand_over_inputs(RecycledVector<std::shared_ptr<Node>>& doomed);
 
-  std::vector<Edge> inputs_;
+  Edges inputs_;
   uint32_t output_count_;
   bool is_attentive_ = false;
   uint64_t sequence_;

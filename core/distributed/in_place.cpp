@@ -12,7 +12,7 @@ using core::Collected;
 using core::Member;
 
 Work work_of(core::WorkImpl impl) {
-  return Work(std::make_shared<core::WorkImpl>(std::move(impl)));
+  return Work(core::make_recycled<core::WorkImpl>(std::move(impl)));
 }
 
 // Issues a collective and writes its result through `target`, if there is one. A target that cannot

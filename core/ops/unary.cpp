@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/ops/formulas.h"
+#include "core/ops/sketch.h"
 #include "core/ops/smooth.h"
 
 namespace tarry {
@@ -31,33 +32,47 @@ Tensor rounded(const ir::OpDef& op, const Tensor& x) {
 Tensor inverse_root(const Tensor& x) { return 1 / x.sqrt(); }
 Tensor inverse_root_slope(const Tensor& y) { return y.pow(3) * -0.5; }
 
-Tensor logistic(const Tensor& x) { return 1 / (1 + (-x).exp()); }
+Tensor logistic(const Tensor& input) {
+  return sketched([](const auto& x) { return 1 / (1 + (-x).exp()); }, input);
+}
 Tensor logistic_slope(const Tensor& y) { return y * (1 - y); }
 
-Tensor swish(const Tensor& x) { return x / (1 + (-x).exp()); }
-Tensor swish_slope(const Tensor& x) {
-  const Tensor gate = x.sigmoid();
-  return gate * (1 + x * (1 - gate));
+Tensor swish(const Tensor& input) {
+  return sketched([](const auto& x) { return x / (1 + (-x).exp()); }, input);
+}
+Tensor swish_slope(const Tensor& input) {
+  return sketched([](const auto& x, const auto& gate) { return gate * (1 + x * (1 - gate)); },
+                  input, input.sigmoid());
 }
 
 constexpr double kInverseRootTwo = std::numbers::sqrt2 / 2;
 constexpr double kInverseRootTwoPi = std::numbers::inv_sqrtpi * kInverseRootTwo;
 
-Tensor normal_cdf(const Tensor& x) { return ((x * kInverseRootTwo).erf() + 1) * 0.5; }
-Tensor exact_gelu(const Tensor& x) { return x * normal_cdf(x); }
-Tensor exact_gelu_slope(const Tensor& x) {
-  return normal_cdf(x) + x * (x.square() * -0.5).exp() * kInverseRootTwoPi;
+auto normal_cdf(const auto& x) { return ((x * kInverseRootTwo).erf() + 1) * 0.5; }
+Tensor exact_gelu(const Tensor& input) {
+  return sketched([](const auto& x) { return x * normal_cdf(x); }, input);
+}
+Tensor exact_gelu_slope(const Tensor& input) {
+  const auto slope = [](const auto& x) {
+    return normal_cdf(x) + x * (x.square() * -0.5).exp() * kInverseRootTwoPi;
+  };
+  return sketched(slope, input);
 }
 
 // The normal distribution function is close to (1 + tanh(x * (kLinear + kCubic * x^2))) / 2.
 constexpr double kLinear = 2 * kInverseRootTwoPi;
 constexpr double kCubic = 0.044715 * kLinear;
 
-Tensor gelu_tanh(const Tensor& x) { return (x * (x.square() * kCubic + kLinear)).tanh(); }
-Tensor approximate_gelu(const Tensor& x) { return x * 0.5 * (gelu_tanh(x) + 1); }
-Tensor approximate_gelu_slope(const Tensor& x) {
-  const Tensor t = gelu_tanh(x);
-  return (t + 1 + x * (1 - t.square()) * (x.square() * (3 * kCubic) + kLinear)) * 0.5;
+auto gelu_tanh(const auto& x) { return (x * (x.square() * kCubic + kLinear)).tanh(); }
+Tensor approximate_gelu(const Tensor& input) {
+  return sketched([](const auto& x) { return x * 0.5 * (gelu_tanh(x) + 1); }, input);
+}
+Tensor approximate_gelu_slope(const Tensor& input) {
+  const auto slope = [](const auto& x) {
+    const auto t = gelu_tanh(x);
+    return (t + 1 + x * (1 - t.square()) * (x.square() * (3 * kCubic) + kLinear)) * 0.5;
+  };
+  return sketched(slope, input);
 }
 
 double greatest_finite(ScalarType real) {

@@ -4,7 +4,9 @@
 #include <tarry/pointwise.h>
 
 #include <cmath>
+#include <optional>
 
+#include "core/ops/sketch.h"
 #include "core/optim/fields.h"
 #include "core/optim/step.h"
 
@@ -15,35 +17,46 @@ constexpr std::tuple kOptions{FIELD(lr), FIELD(betas), FIELD(eps), FIELD(weight_
                               FIELD(amsgrad)};
 constexpr std::tuple kState{FIELD(step), FIELD(exp_avg), FIELD(exp_avg_sq), FIELD(max_exp_avg_sq)};
 
-// Advances the moments, and gives what to subtract from the parameter.
+// Advances the moments, multiplies the parameter by `kept` if that is given, and takes the step.
 template <typename State, typename Options>
-Tensor change_of(const Tensor& parameter, const Tensor& given, State& state,
-                 const Options& options) {
-  const Tensor grad = core::widened(given);  // In f16, its square could round to zero.
-  const auto [beta1, beta2] = options.betas();
-  const Tensor& mean = or_zeros(parameter, state.exp_avg()).mul_(beta1).add_(grad * (1 - beta1));
-  Tensor square =
-      or_zeros(parameter, state.exp_avg_sq()).mul_(beta2).add_(grad * (1 - beta2) * grad);
-  if (options.amsgrad()) square = or_zeros(parameter, state.max_exp_avg_sq()).clamp_min_(square);
-
+void advance(const Tensor& parameter, const Tensor& gradient, State& state, const Options& options,
+             std::optional<double> kept) {
+  using core::widened;
+  const double beta1 = std::get<0>(options.betas());
+  const double beta2 = std::get<1>(options.betas());
   // Both bias corrections fold into scalars, which saves a division of every element.
-  const auto step = static_cast<double>(++state.step());
+  const auto step = static_cast<double>(state.step() + 1);
   const double correction = std::sqrt(1 - std::pow(beta2, step));
   const double step_size = options.lr() * correction / (1 - std::pow(beta1, step));
-  // In f16, eps times the correction could round to zero.
-  const Tensor root = core::widened(square).sqrt();
-  return mean / (root + options.eps() * correction) * step_size;
+
+  const auto formula = [&](auto& value, auto& given, auto& mean, auto& square, auto&... largest) {
+    const auto grad = widened(given);  // In f16, its square could round to zero.
+    mean.mul_(beta1).add_(grad * (1 - beta1));
+    auto spread = square.mul_(beta2).add_(grad * (1 - beta2) * grad);
+    ((spread = largest.clamp_min_(spread)), ...);
+    const auto root = widened(spread).sqrt();  // In f16, eps times the correction could too.
+    const auto change = mean / (root + options.eps() * correction) * step_size;
+    if (kept) value.mul_(*kept);
+    value.sub_(change);
+  };
+  const Tensor& mean = or_zeros(parameter, state.exp_avg());
+  const Tensor& square = or_zeros(parameter, state.exp_avg_sq());
+  if (options.amsgrad()) {
+    core::sketch_in_place(formula, parameter, gradient, mean, square,
+                          or_zeros(parameter, state.max_exp_avg_sq()));
+  } else {
+    core::sketch_in_place(formula, parameter, gradient, mean, square);
+  }
+  ++state.step();
 }
 
 void update_coupled(const Tensor& parameter, AdamParamState& state, const AdamOptions& options) {
-  const Tensor grad = grad_with_decay(parameter, options.weight_decay());
-  parameter.sub_(change_of(parameter, grad, state, options));
+  advance(parameter, grad_with_decay(parameter, options.weight_decay()), state, options, {});
 }
 
 void update_decoupled(const Tensor& parameter, AdamWParamState& state,
                       const AdamWOptions& options) {
-  const Tensor change = change_of(parameter, parameter.grad(), state, options);
-  parameter.mul_(1 - options.lr() * options.weight_decay()).sub_(change);
+  advance(parameter, parameter.grad(), state, options, 1 - options.lr() * options.weight_decay());
 }
 
 template <typename Options>

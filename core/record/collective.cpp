@@ -3,19 +3,10 @@
 #include "core/record/batch.h"
 #include "core/record/call.h"
 #include "core/record/recorder.h"
+#include "core/record/recycling.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::core {
-namespace {
-
-void flush_for(Ticket& ticket, bool will_block) {
-  Engine& engine = Engine::get();
-  const Engine::Lock lock = engine.lock();
-  if (ticket.tape != nullptr) engine.flush(*ticket.tape, "a collective's end");
-  if (will_block) engine.announce_block("a collective's end");
-}
-
-}  // namespace
 
 Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
                          const ir::CollectiveAttrs& attrs, ArrayRef<ir::Type> declared,
@@ -25,7 +16,7 @@ Issued record_collective(const ir::OpDef& op, ArrayRef<Argument> arguments,
   recorder.engine().flush_collectives_elsewhere(recorder.tape());
   std::vector<ir::Type> types;
   recorder.append(op, arguments, attrs.pack(), declared, types);
-  Issued issued{{}, std::make_shared<Ticket>()};
+  Issued issued{{}, make_recycled<Ticket>()};
   for (const CellPtr& cell : recorder.tape().add_wait(types, issued.ticket)) {
     issued.results.push_back(whole_array(cell, cell->type.shape, recorder.device()));
   }
@@ -42,14 +33,22 @@ void check_job() {
 }
 
 bool is_finished(Ticket& ticket) {
-  flush_for(ticket, false);
-  return Engine::get().runtime().progress().is_ready(ticket.outcome);
+  Engine& engine = Engine::get();
+  const Engine::Lock lock = engine.lock();
+  if (ticket.tape != nullptr) engine.flush(*ticket.tape, "a collective's end");
+  return engine.runtime().progress().is_ready(ticket.outcome);
 }
 
 bool await(Ticket& ticket, std::optional<std::chrono::milliseconds> timeout) {
-  flush_for(ticket, true);
   Engine& engine = Engine::get();
+  Engine::Lock lock = engine.lock();
+  const auto help = engine.runtime().offer_help();
+  // A thread that runs the collective itself could not keep to a timeout.
+  if (ticket.tape != nullptr) engine.flush(*ticket.tape, "a collective's end", nullptr, !timeout);
+  engine.announce_block("a collective's end");
+  lock.unlock();
   const Handover::Busy busy(engine.handover());
+  help.run();
   return engine.runtime().progress().await(ticket.outcome, timeout);
 }
 

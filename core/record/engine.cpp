@@ -74,7 +74,8 @@ ir::CompileOptions Engine::compile_options() const {
   return {.optimize = !settings_.eager,
           .verify = settings_.verify,
           .overlap_bytes = settings_.overlap_bytes,
-          .forced_bucket_bytes = settings_.bucket_bytes};
+          .forced_bucket_bytes = settings_.bucket_bytes,
+          .skipped = settings_.skipped_passes};
 }
 
 Tape& Engine::tape(DeviceType device) {
@@ -146,10 +147,12 @@ void Engine::flush_own(std::string_view cause) {
 
 void Engine::synchronize(std::string_view cause) {
   Lock held = lock();
+  const auto help = runtime_.offer_help();
   flush_own_now(cause, true);
   announce_block("all work to finish");
   held.unlock();
   const Handover::Busy busy(handover_);
+  help.run();
   runtime_.synchronize();
 }
 
@@ -193,11 +196,12 @@ void Engine::join(const backend::Settings& settings) {
 }
 
 void Engine::add_group(int id, const std::vector<int>& ranks) {
-  auto communicator = backend::make_host_communicator(job().connect(id, ranks));
+  auto transport = job().connect(id, ranks);
   const Lock held = lock();
-  runtime_.add_group(job_->control(), id, ranks, {settings_.agreement, settings_.check_call_sites});
+  runtime_.add_group(job_->control(), id, ranks, {settings_.agreement, settings_.check_call_sites},
+                     transport->noticeboard());
   itinerary_->add_group(id, ranks);
-  runtime_.connect(id, lane(kCPU), std::move(communicator));
+  runtime_.connect(id, lane(kCPU), backend::make_host_communicator(std::move(transport)));
   groups_.emplace(id, ranks);
   if (gpu_) connect_gpu(id);
 }

@@ -59,6 +59,7 @@ CellPtr ready_value(const Storage& storage) {
   if (cell && !cell->buffer && cell->tape->owner() != std::this_thread::get_id()) {
     engine.await_owner(lock, *cell);
   }
+  const auto help = engine.runtime().offer_help();
   if (cell && !cell->buffer) engine.flush(*cell->tape, "a read", cell.get(), true);
   if (has_transfers) engine.flush_own_now("a read after a send or receive");
   if (!cell || cell->was_read) return cell;
@@ -67,6 +68,7 @@ CellPtr ready_value(const Storage& storage) {
   lock.unlock();
   {
     const Handover::Busy busy(engine.handover());
+    help.run();
     engine.runtime().progress().await(*cell->buffer->outcome);
   }
   lock.lock();
@@ -128,6 +130,37 @@ std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments
   }
   std::move(recorder).finish();
   return results;
+}
+
+bool are_alike(ArrayRef<Argument> arguments) {
+  const Array* model = nullptr;
+  for (const Argument& argument : arguments) {
+    const Array* array = argument.array;
+    if (array == nullptr) continue;
+    if (model == nullptr) model = array;
+    if (array->storage->distributed != nullptr || !array->is_whole()) return false;
+    if (array != model && (array->dtype() != model->dtype() || array->device() != model->device() ||
+                           array->sizes != model->sizes)) {
+      return false;
+    }
+  }
+  return model != nullptr && (model->dtype() == kFloat32 || model->dtype() == kFloat64);
+}
+
+[[gnu::flatten]] Array record_alike(const ir::OpDef& op, ArrayRef<Argument> arguments) {
+  Recorder recorder(arguments);
+  Tape& tape = recorder.tape();
+  const Array* model = nullptr;
+  SmallVector<ir::Operand, 3> operands;
+  for (const Argument& argument : arguments) {
+    if (argument.array != nullptr) model = argument.array;
+    operands.push_back(argument.array != nullptr ? recorder.operand(*argument.array)
+                                                 : tape.scalar(argument.scalar));
+  }
+  const CellPtr& cell = tape.cell_of(tape.append_pointwise(op, operands, *model));
+  Array result = whole_array(cell, model->sizes, recorder.device());
+  std::move(recorder).finish();
+  return result;
 }
 
 void fail_distributed(const Array& array) {

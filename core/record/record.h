@@ -29,6 +29,12 @@ Array record(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attr
 std::vector<Array> record_many(const ir::OpDef& op, ArrayRef<Argument> arguments,
                                IntArrayRef attrs = {}, ArrayRef<ir::Type> declared = {});
 
+// Whether there is an array, and all are plain and whole, of one shape, on one device, and all f32
+// or all f64. Arithmetic on those needs no checks, and gives more of the same.
+bool are_alike(ArrayRef<Argument> arguments);
+// As record(), for such arguments and a pointwise op on reals that yields their dtype.
+Array record_alike(const ir::OpDef& op, ArrayRef<Argument> arguments);
+
 // The first part of recording: it throws as record() would, and otherwise replaces `types`.
 void infer_types(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs,
                  ArrayRef<ir::Type> declared, std::vector<ir::Type>& types);

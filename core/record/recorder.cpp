@@ -2,6 +2,7 @@
 
 #include "core/record/batch.h"
 #include "core/record/host_copy.h"
+#include "core/record/recycling.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::core {
@@ -119,7 +120,7 @@ CellPtr Recorder::copy_from_host(const Array& array, const DimVector& sizes) {
 }
 
 Array whole_array(CellPtr cell, IntArrayRef sizes, DeviceType device) {
-  Array array{std::make_shared<Storage>(), DimVector(sizes), ir::dense_strides(sizes)};
+  Array array{make_recycled<Storage>(), DimVector(sizes), ir::dense_strides(sizes)};
   array.storage->dtype = cell->type.dtype;
   array.storage->device = device;
   array.storage->numel = ir::numel(sizes);

@@ -23,6 +23,11 @@ class Recorder {
   // For ops with one result.
   CellPtr compute(const ir::OpDef& op, ArrayRef<Argument> arguments, IntArrayRef attrs = {},
                   ArrayRef<ir::Type> declared = {});
+  ir::Operand operand(const Array& array) {
+    const CellPtr& cell = array.storage->cell;
+    if (!cell || is_pending_elsewhere(cell)) return operand(array, false);
+    return tape_.operand(cell, array.sizes, array.strides, array.offset);
+  }
   // A value with the array's elements, densely and nothing else, though perhaps in another shape.
   CellPtr dense_value(const Array& array);
 

@@ -1,27 +1,23 @@
 #include "core/record/tape.h"
 
+#include <ranges>
 #include <span>
 #include <utility>
 
 #include "core/record/call.h"
+#include "core/record/recycling.h"
 #include "ir/ops/ops.h"
 
 namespace tarry::core {
 
-ir::Operand Tape::scalar(Scalar value) {
-  scalars_.push_back(value);
-  return {.scalar = graph_.scalar_count++};
-}
-
-ir::Operand Tape::operand(const CellPtr& cell, const DimVector& sizes, const DimVector& strides,
+ir::Operand Tape::view_of(ir::ValueId value, const DimVector& sizes, const DimVector& strides,
                           int64_t offset) {
-  ir::Operand operand{cell->tape == this ? cell->value : value_of(cell)};
-  if (sizes == cell->type.shape && ir::is_dense(sizes, strides)) return operand;
+  ir::Operand operand{value};
   operand.view = static_cast<int32_t>(graph_.views.size());
   graph_.views.push_back({sizes, strides});
   // Any view with room to move gets an offset, even of zero, so that moving it needs no new plan.
   const int64_t extent = ir::extent(sizes, strides);
-  if (extent > 0 && extent < cell->type.numel()) operand.scalar = scalar(offset).scalar;
+  if (extent > 0 && extent < graph_.values[value].numel()) operand.scalar = scalar(offset).scalar;
   return operand;
 }
 
@@ -54,11 +50,30 @@ ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
 }
 
 CellPtr Tape::add_result(ir::Node& node, ir::Type type) {
-  CellPtr cell = new_cell();
-  cell->type = type;
+  node.results.push_back(add_value(std::move(type), nullptr));
+  return cell_of(node.results.back());
+}
+
+ir::ValueId Tape::append_pointwise(const ir::OpDef& op, ArrayRef<ir::Operand> operands,
+                                   const Array& model) {
+  const auto value = static_cast<ir::ValueId>(cells_.size());
+  ir::Node& node = append(op, {});
+  node.operands.append(operands);
+  node.results.push_back(value);
+  cells_.emplace_back();
+  ir::Type& type = graph_.values.emplace_back();
+  type.dtype = model.dtype();
+  type.shape.append(model.sizes);
+  return value;
+}
+
+const CellPtr& Tape::cell_of(ir::ValueId value) {
+  CellPtr& cell = cells_[value];
+  if (cell) return cell;
+  cell = new_cell();
+  cell->type = graph_.values[value];
   cell->maker = cell->tape = this;
-  cell->value = add_value(std::move(type), cell);
-  node.results.push_back(cell->value);
+  cell->value = value;
   return cell;
 }
 
@@ -66,10 +81,11 @@ CellPtr Tape::add_result(ir::Node& node, ir::Type type) {
 // flush, and unlike fresh memory it is in cache.
 CellPtr Tape::new_cell() {
   constexpr size_t kRecent = 8;
-  for (CellPtr& cell : std::span(cells_).last(std::min(cells_.size(), kRecent))) {
+  for (CellPtr& cell :
+       std::span(cells_).last(std::min(cells_.size(), kRecent)) | std::views::reverse) {
     if (cell.use_count() == 1 && !cell->buffer) return std::move(cell);
   }
-  return std::make_shared<Cell>();
+  return make_recycled<Cell>();
 }
 
 std::vector<CellPtr> Tape::add_wait(const std::vector<ir::Type>& types,

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "backend/runtime/runtime.h"
+#include "core/record/array.h"
 #include "core/record/cell.h"
 
 namespace tarry::core {
@@ -14,14 +15,26 @@ class Tape {
  public:
   explicit Tape(backend::Lane& lane) : lane_(lane) {}
 
-  ir::Operand scalar(Scalar value);
+  ir::Operand scalar(Scalar value) {
+    scalars_.push_back(value);
+    return {.scalar = graph_.scalar_count++};
+  }
   // Reads a cell that is submitted or on this tape, through a view.
   ir::Operand operand(const CellPtr& cell, const DimVector& sizes, const DimVector& strides,
-                      int64_t offset);
+                      int64_t offset) {
+    const ir::ValueId value = cell->tape == this ? cell->value : value_of(cell);
+    if (sizes == cell->type.shape && ir::is_dense(sizes, strides)) return {value};
+    return view_of(value, sizes, strides, offset);
+  }
 
   // The node is good until the next append.
   ir::Node& append(const ir::OpDef& op, IntArrayRef attrs);
   CellPtr add_result(ir::Node& node, ir::Type type);
+  // For a pointwise op that is known to fit its operands. Its result has no cell until one is asked
+  // for, which most never are.
+  ir::ValueId append_pointwise(const ir::OpDef& op, ArrayRef<ir::Operand> operands,
+                               const Array& model);
+  const CellPtr& cell_of(ir::ValueId value);
   // Appends the wait for the start that was appended last, and gives the start those result types.
   std::vector<CellPtr> add_wait(const std::vector<ir::Type>& types, std::shared_ptr<Ticket> ticket);
 
@@ -53,6 +66,8 @@ class Tape {
 
   CellPtr new_cell();
   ir::ValueId value_of(const CellPtr& cell);
+  ir::Operand view_of(ir::ValueId value, const DimVector& sizes, const DimVector& strides,
+                      int64_t offset);
   ir::ValueId add_input(const CellPtr& cell);
   ir::ValueId add_value(ir::Type type, CellPtr cell);
   void bind(backend::Bindings& bindings);

@@ -4,6 +4,7 @@
 #include <tarry/tensor.h>
 
 #include "core/record/array.h"
+#include "core/record/recycling.h"
 
 namespace tarry::core {
 
@@ -18,6 +19,8 @@ struct Edge {
   explicit operator bool() const { return node != nullptr; }
 };
 
+using Edges = RecycledVector<Edge>;
+
 enum class ViewKind : uint8_t {
   kSingle,
   kOneOfMany,  // From unbind or split.
@@ -26,6 +29,7 @@ enum class ViewKind : uint8_t {
 
 struct TensorImpl {
   explicit TensorImpl(Array&& data) : array(std::move(data)) {}
+  explicit TensorImpl(const Array& data) : array(data) {}
 
   Array array;
 
@@ -50,9 +54,10 @@ inline TensorImpl& impl_of(const Tensor& tensor) {
 inline const Array& array_of(const Tensor& tensor) { return impl_of(tensor).array; }
 
 // A tensor with no history.
-inline Tensor make_tensor(Array array) {
-  return Tensor(std::make_shared<TensorImpl>(std::move(array)));
+inline Tensor make_tensor(Array&& array) {
+  return Tensor(make_recycled<TensorImpl>(std::move(array)));
 }
+inline Tensor make_tensor(const Array& array) { return Tensor(make_recycled<TensorImpl>(array)); }
 
 // LibTorch spells "no tensor" in two ways.
 inline bool is_given(const std::optional<Tensor>& tensor) { return tensor && tensor->defined(); }

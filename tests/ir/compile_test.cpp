@@ -113,7 +113,7 @@ class Cache {
 
   bool hits(const std::string& text) {
     bool hit = true;
-    cache_.find_or_compile(parse_graph(text), [&] {
+    cache_.find_or_compile(parse_graph(text), [&](Digest) {
       hit = false;
       return std::make_shared<int>();
     });

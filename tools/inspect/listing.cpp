@@ -8,10 +8,6 @@
 namespace tarry::inspect {
 namespace {
 
-bool computes(const ir::Node& node) {
-  return node.op->kind == ir::OpKind::kPointwise || node.op->kind == ir::OpKind::kKernel;
-}
-
 struct Entry {
   const ir::Node& node;
   std::string text;
@@ -26,7 +22,7 @@ int64_t for_each_entry(const Listing& listing, Visit visit) {
   std::vector<bool> is_explained(listing.source.flush.calls.size());
   int64_t left_out = 0;
   const auto take = [&](const ir::Node& node, const auto& text) {
-    if (listing.collectives_only && computes(node)) return void(++left_out);
+    if (listing.collectives_only && node.needs_kernel()) return void(++left_out);
     Entry entry{node, text(), {}, std::exchange(left_out, 0)};
     if (!is_explained[node.origin]) entry.reasons = reasons.about(node);
     is_explained[node.origin] = true;
@@ -65,7 +61,7 @@ void Listing::print(Console& console) const {
     }
     const std::string_view text = entry.text;
     const std::string_view head = text.substr(0, text.find('\n'));
-    console.line("{}  {}{}", computes(entry.node) ? std::string(head) : console.cyan(head),
+    console.line("{}  {}{}", entry.node.needs_kernel() ? std::string(head) : console.cyan(head),
                  console.dim("// " + call_text(source.call_of(entry.node))),
                  text.substr(head.size()));
   });

@@ -12,6 +12,8 @@
 #include <csignal>
 #include <future>
 
+#include "backend/prompt_thread.h"
+
 namespace tarry::backend::gloo {
 namespace {
 
@@ -241,6 +243,7 @@ Wires::Wires(const std::string& address, int rank, std::span<const FileDescripto
   try {
     state_ = std::make_unique<State>(address, rank, size);
     state_->errand.run([&] {
+      make_this_thread_prompt();
       for (int peer = 0; peer < size; ++peer) {
         if (!sockets[peer]) continue;
         state_->pairs[peer] =

@@ -4,6 +4,7 @@
 
 #include "backend/transport/doorbell.h"
 #include "backend/transport/matching.h"
+#include "backend/transport/noticeboard.h"
 
 namespace tarry::backend::shm {
 
@@ -17,6 +18,13 @@ struct Member {
   Doorbell network_bell;  // For its other collectives, while they wait for another host.
   alignas(kCacheLine) std::atomic<int64_t> steps_published;
   alignas(kCacheLine) std::byte slots[2][kSlotBytes];  // The members take turns at these.
+};
+
+// From one member to another, on the noticeboard.
+struct alignas(kCacheLine) Note {
+  std::atomic<int64_t> round;  // The latest in which either of the two has been here.
+  size_t size;
+  char bytes[Noticeboard::kMaxBytes];
 };
 
 // Written by one side of a pipe. The counters run for the life of the group.
@@ -33,10 +41,14 @@ struct Pipe {
   std::byte ring[kPipeBytes];
 };
 
-// One Doorbell for the steps of collectives, then each Member, then a Pipe for each ordered pair.
+// One Doorbell for the steps of collectives, then each Member, then for each ordered pair two
+// Notes, and last for each a Pipe.
 class Layout {
  public:
-  static size_t pipes_offset(size_t size) { return sizeof(Doorbell) + size * sizeof(Member); }
+  static size_t notes_offset(size_t size) { return sizeof(Doorbell) + size * sizeof(Member); }
+  static size_t pipes_offset(size_t size) {
+    return notes_offset(size) + size * size * 2 * sizeof(Note);
+  }
   static size_t bytes(size_t size) { return pipes_offset(size) + size * size * sizeof(Pipe); }
 
   Layout(std::byte* base, size_t size) : base_(base), size_(size) {}
@@ -44,6 +56,9 @@ class Layout {
   Doorbell& step_bell() const { return *reinterpret_cast<Doorbell*>(base_); }
   Member& member(int rank) const {
     return reinterpret_cast<Member*>(base_ + sizeof(Doorbell))[rank];
+  }
+  Note* notes(int from, int to) const {
+    return reinterpret_cast<Note*>(base_ + notes_offset(size_)) + 2 * (from * size_ + to);
   }
   Pipe& pipe(int from, int to) const {
     return reinterpret_cast<Pipe*>(base_ + pipes_offset(size_))[from * size_ + to];

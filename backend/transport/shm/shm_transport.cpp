@@ -1,5 +1,6 @@
 #include "backend/transport/shm/shm_transport.h"
 
+#include "backend/transport/shm/board.h"
 #include "backend/transport/shm/collectives.h"
 #include "backend/transport/shm/pipe_flow.h"
 #include "ir/ops/ops.h"
@@ -18,9 +19,12 @@ class ShmTransport final : public Transport {
                  [this](bool is_send, int peer) { return open_flow(group_, is_send, peer); });
   }
 
+  Noticeboard* noticeboard() override { return &board_; }
+
  private:
   Group group_;
   Collectives collectives_;
+  Board board_{group_};
 };
 
 }  // namespace

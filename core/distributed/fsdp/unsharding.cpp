@@ -31,7 +31,7 @@ ScalarType dtype_in_use(const Array& shard, const distributed::FullyShardOptions
 // them, and hands the reduced gradients on to the parameters. Its last output is for the exits.
 class Unsharding::Entry final : public Node {
  public:
-  Entry(std::vector<Edge> parameters, std::shared_ptr<Unsharding> owner)
+  Entry(Edges parameters, std::shared_ptr<Unsharding> owner)
       : Node(std::move(parameters), owner->parameters_.size() + 1), owner_(std::move(owner)) {
     become_attentive();
   }
@@ -97,7 +97,7 @@ Array Unsharding::stand_in_for(size_t index) {
 
 void Unsharding::stand_in() {
   if (grad_enabled) {
-    std::vector<Edge> edges;
+    Edges edges;
     edges.reserve(parameters_.size());
     for (const auto& layout : model_->parameters) edges.push_back(history_of(layout.tensor));
     entry_ = held_entry_ = std::make_shared<Entry>(std::move(edges), shared_from_this());

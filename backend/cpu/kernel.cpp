@@ -20,9 +20,9 @@ std::shared_ptr<std::byte> Processor::workspace(int64_t bytes) {
 }
 
 void Processor::run(const std::vector<Step>& steps, const Frame& frame, BadIndex* bad_index,
-                    std::byte* workspace) {
+                    std::byte* workspace, Bytes upcoming) {
   const std::lock_guard lock(running_);
-  const Launch launch = {frame, bad_index, workspace, pool_};
+  const Launch launch = {frame, bad_index, workspace, pool_, upcoming};
   for (const Step& step : steps) step(launch);
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "backend/cpu/thread_pool.h"
@@ -32,12 +33,21 @@ struct Scratch {
   int64_t bytes_per_thread = 0;
 };
 
+using Bytes = std::span<const std::byte>;
+
+// The array that a kernel would most like to find in cache. It has no bytes if there is none.
+struct Wish {
+  Place place;
+  size_t bytes = 0;
+};
+
 // What a step sees of one run of its kernel.
 struct Launch {
   const Frame& frame;
   BadIndex* bad_index;
   std::byte* workspace;
   ThreadPool& pool;
+  Bytes upcoming;  // Memory that a later kernel will need, for this one to fetch if it has time.
 
   template <typename T = std::byte>
   T* data(const Place& place) const {
@@ -88,7 +98,7 @@ class Processor {
   std::shared_ptr<std::byte> workspace(int64_t bytes);
 
   void run(const std::vector<Step>& steps, const Frame& frame, BadIndex* bad_index,
-           std::byte* workspace);
+           std::byte* workspace, Bytes upcoming);
 
  private:
   std::mutex running_;  // Kernels launched on different streams take turns.
@@ -101,19 +111,26 @@ class Processor {
 
 class CpuKernel final : public Kernel {
  public:
-  CpuKernel(Processor& processor, std::vector<Step> steps, int64_t workspace_bytes)
+  CpuKernel(Processor& processor, std::vector<Step> steps, int64_t workspace_bytes, Wish wish)
       : processor_(processor),
         steps_(std::move(steps)),
-        workspace_(processor.workspace(workspace_bytes)) {}
+        workspace_(processor.workspace(workspace_bytes)),
+        wish_(wish) {}
 
-  void run(const Frame& frame, BadIndex* bad_index) const {
-    processor_.run(steps_, frame, bad_index, workspace_.get());
+  void run(const Frame& frame, BadIndex* bad_index, Bytes upcoming = {}) const {
+    processor_.run(steps_, frame, bad_index, workspace_.get(), upcoming);
+  }
+
+  bool has_wish() const { return wish_.bytes > 0; }
+  Bytes wish(const Frame& frame) const {
+    return {frame.address(wish_.place.operand, wish_.place.dtype), wish_.bytes};
   }
 
  private:
   Processor& processor_;
   std::vector<Step> steps_;
   std::shared_ptr<std::byte> workspace_;
+  Wish wish_;
 };
 
 }  // namespace tarry::backend::cpu

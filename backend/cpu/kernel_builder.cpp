@@ -50,13 +50,19 @@ Scratch KernelBuilder::scratch(int64_t bytes_per_thread) {
   return {reserve(bytes * threads()), bytes};
 }
 
+void KernelBuilder::wish_for(const Array& array) {
+  constexpr size_t kMostBytes = 256 << 10;
+  const size_t bytes = ir::extent(array.sizes, array.strides) * elementSize(array.dtype);
+  if (!array.is_temporary() && bytes > wish_.bytes && bytes <= kMostBytes) wish_ = {array, bytes};
+}
+
 int64_t KernelBuilder::reserve(int64_t bytes) {
   return std::exchange(workspace_bytes_, workspace_bytes_ + round_up(bytes, kCacheLine));
 }
 
 std::unique_ptr<Kernel> KernelBuilder::finish() {
   for (const auto& [wide, narrow] : roundings_) add_cast(*this, wide, narrow);
-  return std::make_unique<CpuKernel>(processor_, std::move(steps_), workspace_bytes_);
+  return std::make_unique<CpuKernel>(processor_, std::move(steps_), workspace_bytes_, wish_);
 }
 
 }  // namespace tarry::backend::cpu

@@ -48,6 +48,9 @@ class KernelBuilder {
 
   void add(Step step) { steps_.push_back(std::move(step)); }
 
+  // Asks that an earlier kernel fetch the array. The largest that would fit in cache wins.
+  void wish_for(const Array& array);
+
   std::unique_ptr<Kernel> finish();
 
  private:
@@ -59,6 +62,7 @@ class KernelBuilder {
   std::vector<Step> steps_;
   std::vector<std::pair<Array, Array>> roundings_;  // From a temporary to a result.
   int64_t workspace_bytes_ = 0;
+  Wish wish_;
 };
 
 // Calls `visitor` with a zero of the type in which the real `dtype` is computed.

@@ -3,11 +3,14 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "backend/cpu/kernel.h"
+#include "backend/prompt_thread.h"
 
 namespace tarry::backend::cpu {
 namespace {
@@ -62,6 +65,8 @@ void set_up_this_thread(StreamRole role) {
     // that feeds it, or a comm thread for which other ranks wait.
     const sched_param parameters = {};
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &parameters);
+  } else {
+    make_this_thread_prompt();
   }
 }
 
@@ -106,12 +111,24 @@ class ThreadStream final : public HostStream {
     std::function<void()> callback = {};
   };
 
+  static Bytes first_wish(std::span<const Work> queue) {
+    constexpr size_t kLookAhead = 8;
+    for (const Work& work : queue.first(std::min(queue.size(), kLookAhead))) {
+      if (work.kernel != nullptr && work.kernel->has_wish()) return work.kernel->wish(*work.frame);
+    }
+    return {};
+  }
+
   void serve(StreamRole role) {
     set_up_this_thread(role);
     for (std::vector<Work> batch; take(batch); batch.clear()) {
-      for (Work& work : batch) {
+      for (size_t i = 0; i < batch.size(); ++i) {
+        Work& work = batch[i];
         if (work.kernel != nullptr) {
-          work.kernel->run(*work.frame, work.bad_index);
+          // Only the kernels that make wishes grant them.
+          const Bytes upcoming =
+              work.kernel->has_wish() ? first_wish(std::span(batch).subspan(i + 1)) : Bytes();
+          work.kernel->run(*work.frame, work.bad_index, upcoming);
         } else {
           work.callback();
           work.callback = nullptr;  // What it holds must not wait for the end of the batch.

@@ -66,7 +66,11 @@ bool blas_lacks_wide_vectors() {
   if (openblas_get_corename == nullptr) return false;
   constexpr std::string_view kFallbacks[] = {"Katmai",  "Prescott",  "Core2",
                                              "Nehalem", "Barcelona", "Sandybridge"};
-  return std::ranges::count(kFallbacks, openblas_get_corename()) > 0;
+  const std::string_view kernel = openblas_get_corename();
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f") && (kernel == "Haswell" || kernel == "Zen")) return true;
+#endif
+  return std::ranges::count(kFallbacks, kernel) > 0;
 }
 
 void blas_multiply(const Gemm<float>& gemm) { call(cblas_sgemm, gemm); }

@@ -1,5 +1,7 @@
 #include "backend/cpu/kernels/gemm.h"
 
+#include <utility>
+
 #include "backend/cpu/kernel.h"
 #include "backend/cpu/memory.h"
 
@@ -61,6 +63,12 @@ HWY_NOINLINE void multiply_tile(const Gemm<T>& tile, Matrix<T> prefetch) {
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = splat(T{0});
 
+    // c is needed only at the end, by when it will have come.
+#pragma GCC unroll 32
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    __builtin_prefetch(tile.c + i / kVectors * tile.c_stride + i % kVectors * kLanes<T>, 1, 2);
+  }
+
   const T* a = tile.a.data;
   const T* b = tile.b.data;
   for (int64_t left = tile.k; left > 0; --left, a += tile.a.column_stride, b += tile.b.row_stride) {
@@ -115,6 +123,15 @@ HWY_INLINE void multiply_columns(const Gemm<T>& tile, Matrix<T> prefetch) {
   pack_matrix(staged.result(), kRows, tile.n, tile.c, tile.c_stride);
 }
 
+// As many of the upcoming cache lines as the tile has terms, as the rows of a matrix.
+template <typename T>
+HWY_INLINE Matrix<T> take_upcoming(const Gemm<T>& tile) {
+  const size_t bytes = tile.k * kCacheLine;
+  if (tile.upcoming == nullptr || tile.upcoming->size() < bytes) return {};
+  const Bytes lines = std::exchange(*tile.upcoming, tile.upcoming->subspan(bytes));
+  return {reinterpret_cast<const T*>(lines.data()), kCacheLine / sizeof(T)};
+}
+
 // Computes kRows rows of `gemm`, from `row` on, with `b` in place of its own.
 template <typename T, int kRows>
 void multiply_rows(const Gemm<T>& gemm, int64_t row, const Panels<T>& b) {
@@ -128,7 +145,7 @@ void multiply_rows(const Gemm<T>& gemm, int64_t row, const Panels<T>& b) {
       tile.k = std::min(kSliceDepth, gemm.k - start);
       tile.a = gemm.a.from(row, start);
       tile.b = {panel + start * b.row_stride, b.row_stride};
-      multiply_columns<T, kRows>(tile, prefetch);
+      multiply_columns<T, kRows>(tile, prefetch.data != nullptr ? prefetch : take_upcoming(tile));
       tile.addend = tile.result();
     }
   }

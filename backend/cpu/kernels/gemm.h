@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace tarry::backend::cpu {
 
@@ -28,6 +29,8 @@ struct Gemm {
   T* c;
   int64_t c_stride;
   Matrix<T> addend = {};  // Absent, or with contiguous rows. It may be c.
+  // Other memory, to fetch while the multipliers are busy. What has been fetched is taken off.
+  std::span<const std::byte>* upcoming = nullptr;
 
   // The product that gives one block of c.
   Gemm block(int64_t row, int64_t column, int64_t rows, int64_t columns) const {
@@ -38,7 +41,8 @@ struct Gemm {
             b.from(0, column),
             c + row * c_stride + column,
             c_stride,
-            addend.from(row, column)};
+            addend.from(row, column),
+            upcoming};
   }
   Matrix<T> result() const { return {c, c_stride}; }
 };

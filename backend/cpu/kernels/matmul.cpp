@@ -65,13 +65,15 @@ class Matmul {
     const int64_t across = ceil_div(c_.columns, block_columns_);
     const int64_t blocks = across * ceil_div(c_.rows, block_rows_);
     const int64_t cost = block_rows_ * block_columns_ * ceil_div(a_.columns, kTermsPerAddition);
+    Bytes upcoming = launch.upcoming;
     launch.parallel_each(batches_.count() * blocks, cost, [&](int64_t item, int thread) {
       const int64_t row = item % blocks / across * block_rows_;
       const int64_t column = item % across * block_columns_;
-      compute(product<T>(launch, item / blocks)
-                  .block(row, column, std::min(block_rows_, c_.rows - row),
-                         std::min(block_columns_, c_.columns - column)),
-              launch.data(scratch_, thread));
+      Gemm<T> block = product<T>(launch, item / blocks)
+                          .block(row, column, std::min(block_rows_, c_.rows - row),
+                                 std::min(block_columns_, c_.columns - column));
+      if (thread == 0) block.upcoming = &upcoming;
+      compute(block, launch.data(scratch_, thread));
     });
   }
 
@@ -150,7 +152,9 @@ void build_matmul(KernelBuilder& builder) {
   }
   if (!has_terms) return;
 
-  const Matmul matmul(builder, a, builder.wide_view(1), addend, c);
+  const Array b = builder.wide_view(1);
+  for (const Array* each : {&b, &c, &a}) builder.wish_for(*each);
+  const Matmul matmul(builder, a, b, addend, c);
   visit_wide(c.dtype, [&]<typename T>(T) {
     builder.add([matmul](const Launch& launch) { matmul.run<T>(launch); });
   });

@@ -1,5 +1,9 @@
 // Lowers the body of a pointwise or fused node to a PointwiseProgram.
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/pointwise_program.h"
 #include "backend/cpu/memory.h"
@@ -19,7 +23,9 @@ class Assembler {
   // A scalar takes the dtype that `array` states.
   int32_t input(const Array& array) {
     if (array.is_scalar() || ir::extent(array.sizes, array.strides) == 1) {
-      return program_.uniform_inputs.emplace_back(add_port(array, Kind::kUniform)).slot;
+      return program_.uniform_inputs
+          .emplace_back(PointwiseProgram::UniformPort{add_port(array, Kind::kUniform)})
+          .slot;
     }
     if (array.is_dense()) {
       program_.dense_inputs.push_back(add_port(array, Kind::kDense));
@@ -60,8 +66,14 @@ class Assembler {
   }
 
   void finish(KernelBuilder& builder) {
+    for (size_t i = 2; i < operations_.size(); ++i) {
+      if (fold_scaling_into(i)) --i;
+    }
     for (size_t i = 0; i < operations_.size(); ++i) {
       operations_[i].chained != nullptr ? emit_links(i) : emit_loop(operations_[i]);
+    }
+    for (auto& port : program_.uniform_inputs) {
+      port.count = slots_[port.slot].needs_block ? kBlock : kCacheLine / port.width;
     }
     program_.scratch = builder.scratch(assign_homes());
     builder.add(std::move(program_));
@@ -74,7 +86,9 @@ class Assembler {
     ScalarType dtype;
     Kind kind;
     int32_t last_reader = kNone;  // The result slot of the last instruction that reads it.
-    int32_t widened = kNone;      // The slot that holds it as f32.
+    int32_t reads = 0;
+    bool needs_block = false;  // A loop reads a whole block of a uniform, but a link one vector.
+    int32_t widened = kNone;   // The slot that holds it as f32.
 
     int32_t width() const { return static_cast<int32_t>(elementSize(dtype)); }
   };
@@ -85,6 +99,7 @@ class Assembler {
     const ir::OpDef* chained = nullptr;
     int32_t result = kNone;
     std::array<int32_t, 3> arguments = {};  // The last is repeated if the op has fewer.
+    int32_t scale = kNone;  // A uniform factor on the argument that is not in registers.
   };
 
   int32_t add(Operation operation, ScalarType dtype, ArrayRef<int32_t> arguments) {
@@ -93,11 +108,53 @@ class Assembler {
       operation.arguments[i] = arguments[std::min(i, arguments.size() - 1)];
       slots_[operation.arguments[i]].last_reader = operation.result;
     }
+    for (const int32_t argument : arguments) {
+      ++slots_[argument].reads;
+      slots_[argument].needs_block |= operation.chained == nullptr || arguments.size() > 2;
+    }
     operations_.push_back(operation);
     return operation.result;
   }
 
   bool is_uniform(int32_t slot) const { return slots_[slot].kind == Kind::kUniform; }
+
+  // The two factors of an operation that multiplies an array by a uniform, in that order.
+  std::optional<std::pair<int32_t, int32_t>> as_scaling(const Operation& operation) const {
+    const auto [a, b, c] = operation.arguments;
+    if (operation.chained != &ir::ops::mul || is_uniform(a) == is_uniform(b)) return std::nullopt;
+    return is_uniform(b) ? std::pair(a, b) : std::pair(b, a);
+  }
+
+  // Makes one link of `x * scalar + y`, where y is in registers. Computed apart, the product would
+  // push y out, or wait in memory itself. Returns whether it removed an earlier operation.
+  bool fold_scaling_into(size_t index) {
+    Operation* const sum = &operations_[index];
+    if (sum->chained != &ir::ops::add && sum->chained != &ir::ops::sub) return false;
+    for (const size_t side : {0, 1}) {
+      const int32_t term = sum->arguments[side];
+      if (slots_[term].kind != Kind::kRegister || slots_[term].reads != 1) continue;
+      Operation* const product = std::ranges::find(operations_, term, &Operation::result);
+      const Operation* const before = product + 1 == sum ? sum - 2 : sum - 1;
+      const auto factors = as_scaling(*product);
+      if (!factors || before->result != sum->arguments[1 - side] || before->chained == nullptr) {
+        continue;
+      }
+      // x will be read later, so it must not be in a tile that is reused or under a result.
+      const auto is_output = [&](const Operation& each) {
+        return slots_[each.result].kind == Kind::kDense;
+      };
+      const auto [x, scale] = *factors;
+      if (slots_[x].kind == Kind::kRegister || x == before->result ||
+          std::any_of(product, sum, is_output)) {
+        continue;
+      }
+      sum->arguments[side] = x;
+      sum->scale = scale;
+      operations_.erase(product);
+      return true;
+    }
+    return false;
+  }
 
   void emit_loop(const Operation& operation) {
     Instruction instruction = {operation.loop, operation.result, operation.arguments};
@@ -135,12 +192,31 @@ class Assembler {
     const ScalarType type = dtype(operations_[index].result);
     const auto& inputs = program_.dense_inputs;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      const bool is_long = program_.count * inputs[i].width > 4 * kPrefetchBytes;
+      const bool is_long = program_.count * inputs[i].width > 2 * kPrefetchBytes;
       if (is_long && dtype(inputs[i].slot) == type &&
           i * operations_.size() / inputs.size() == index) {
         links.push_back({find_link(MemoryLink::kPrefetch, type), inputs[i].slot});
       }
     }
+  }
+
+  // `held` is the slot that is in registers, if any.
+  void emit_arithmetic(const Operation& operation, int32_t held, std::vector<Link>& links) const {
+    const ScalarType type = dtype(operation.result);
+    const auto [a, b, c] = operation.arguments;
+    if (a != held && b != held) {
+      if (const auto factors = as_scaling(operation)) {
+        const LinkForm scaled = {.slot_is_first = true, .slot_is_scaled = true};
+        return links.push_back(
+            {find_link(ir::ops::copy, type, scaled), factors->first, factors->second});
+      }
+      links.push_back({find_link(ir::ops::copy, type, {true, is_uniform(a)}), a});
+    }
+    const bool holds_second = a != held && b == held;
+    const int32_t other = holds_second ? a : b;
+    const LinkForm form = {holds_second, is_uniform(other), operation.scale != kNone};
+    const int32_t third = form.slot_is_scaled ? operation.scale : c;
+    links.push_back({find_link(*operation.chained, type, form), other, third, is_uniform(third)});
   }
 
   void emit_links(size_t index) {
@@ -151,15 +227,7 @@ class Assembler {
     std::vector<Link>& links = program_.instructions.back().links;
 
     emit_prefetches(index, links);
-    const int32_t held = continues ? operations_[index - 1].result : kNone;
-    const auto [a, b, c] = operation.arguments;
-    if (a != held && b != held) {
-      links.push_back({find_link(ir::ops::copy, type, {true, is_uniform(a)}), a});
-    }
-    const bool holds_second = a != held && b == held;
-    const int32_t other = holds_second ? a : b;
-    links.push_back({find_link(*operation.chained, type, {holds_second, is_uniform(other)}), other,
-                     c, is_uniform(c)});
+    emit_arithmetic(operation, continues ? operations_[index - 1].result : kNone, links);
     if (!stays_in_registers(index)) {
       const MemoryLink store =
           continues_chain(index + 1) ? MemoryLink::kStore : MemoryLink::kLastStore;

@@ -47,6 +47,18 @@ struct Chain<T, std::index_sequence<kIndex...>> {
     function_of(link + 1)(link + 1, slots, offset, held...);
   }
 
+  // The product is rounded, as it would be in a link of its own.
+  template <typename Row, bool kSlotIsFirst>
+  static void compute_scaled(const Link* link, std::byte* const* slots, int64_t offset,
+                             Register<kIndex>... held) {
+    const T* slot = reinterpret_cast<const T*>(slots[link->slot]) + offset;
+    const Vector<T> scale = load(reinterpret_cast<const T*>(slots[link->third]));
+    ((held = kSlotIsFirst ? Row::apply(load(slot + kIndex * kLanes<T>) * scale, held, held)
+                          : Row::apply(held, load(slot + kIndex * kLanes<T>) * scale, held)),
+     ...);
+    function_of(link + 1)(link + 1, slots, offset, held...);
+  }
+
   template <bool kIsLast>
   static void write(const Link* link, std::byte* const* slots, int64_t offset,
                     Register<kIndex>... held) {
@@ -73,6 +85,12 @@ struct Chain<T, std::index_sequence<kIndex...>> {
 
   template <typename Row>
   static Function choose(LinkForm form) {
+    if constexpr (std::is_same_v<Row, rows::copy_row> || std::is_same_v<Row, rows::add_row> ||
+                  std::is_same_v<Row, rows::sub_row>) {
+      if (form.slot_is_scaled) {
+        return form.slot_is_first ? compute_scaled<Row, true> : compute_scaled<Row, false>;
+      }
+    }
     if constexpr (Row::kYields != ir::Yields::kSame || Row::kDomain == ir::Domain::kBits) {
       return nullptr;
     } else if constexpr (Row::kArity == 1 && !std::is_same_v<Row, rows::copy_row>) {

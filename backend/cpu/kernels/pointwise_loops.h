@@ -29,6 +29,7 @@ struct Link {
 struct LinkForm {
   bool slot_is_first = false;  // Otherwise the registers are.
   bool slot_is_uniform = false;
+  bool slot_is_scaled = false;  // By the uniform `third`. Only for copy, add and sub.
 };
 
 // The links that compute nothing. A prefetch is of its slot's elements kPrefetchBytes further on.

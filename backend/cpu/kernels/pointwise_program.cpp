@@ -7,6 +7,7 @@ namespace tarry::backend::cpu {
 namespace {
 
 using Port = PointwiseProgram::Port;
+using UniformPort = PointwiseProgram::UniformPort;
 using StridedPort = PointwiseProgram::StridedPort;
 
 // One thread's run of a program.
@@ -18,12 +19,12 @@ class Interpreter {
         scratch_(launch.data(program.scratch, thread)),
         slots_(reinterpret_cast<std::byte**>(scratch_)) {
     for (size_t slot = 0; slot < program.homes.size(); ++slot) slots_[slot] = home(slot);
-    for (const Port& port : program.uniform_inputs) fill(port);
+    for (const UniformPort& port : program.uniform_inputs) fill(port);
   }
 
   void run(int64_t begin, int64_t end) {
     const int64_t whole_end = end - (end - begin) % kBlock;
-    for (; begin < whole_end; begin += kTile) run_tile(begin, std::min(kTile, whole_end - begin));
+    if (begin < whole_end) run_tiles(begin, whole_end);
     if (whole_end < end) run_partial_block(whole_end, end - whole_end);
   }
 
@@ -33,15 +34,15 @@ class Interpreter {
     return launch_.data(port.place) + index * port.width;
   }
 
-  void fill(const Port& port) {
+  void fill(const UniformPort& port) {
     std::byte* block = home(port.slot);
     if (port.place.is_scalar()) {
       visit_scalar_type(port.place.dtype, [&]<typename T>(T) {
-        std::fill_n(reinterpret_cast<T*>(block), kBlock, launch_.scalar(port.place).to<T>());
+        std::fill_n(reinterpret_cast<T*>(block), port.count, launch_.scalar(port.place).to<T>());
       });
     } else {
       visit_width(port.width, [&]<typename T>(T) {
-        std::fill_n(reinterpret_cast<T*>(block), kBlock, T{*launch_.data<T>(port.place)});
+        std::fill_n(reinterpret_cast<T*>(block), port.count, T{*launch_.data<T>(port.place)});
       });
     }
   }
@@ -74,10 +75,15 @@ class Interpreter {
     }
   }
 
-  void run_tile(int64_t begin, int64_t count) {
+  void run_tiles(int64_t begin, int64_t end) {
     for (const Port& port : program_.dense_inputs) slots_[port.slot] = element(port, begin);
     for (const Port& port : program_.outputs) slots_[port.slot] = element(port, begin);
-    execute(begin, count);
+    for (; begin + kTile < end; begin += kTile) {
+      execute(begin, kTile);
+      for (const Port& port : program_.dense_inputs) slots_[port.slot] += kTile * port.width;
+      for (const Port& port : program_.outputs) slots_[port.slot] += kTile * port.width;
+    }
+    execute(begin, end - begin);
   }
 
   // A loop would run past the end of a dense port, so those are copied in and out.

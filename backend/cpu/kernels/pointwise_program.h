@@ -19,6 +19,9 @@ struct PointwiseProgram {
     int32_t width;  // Of an element, in bytes.
     Place place;
   };
+  struct UniformPort : Port {
+    int32_t count = kBlock;  // Of the copies that instructions read.
+  };
   struct StridedPort : Port {
     Walk<1> walk;
   };
@@ -28,7 +31,7 @@ struct PointwiseProgram {
 
   SmallVector<Port, 4> dense_inputs;
   SmallVector<Port, 4> outputs;
-  std::vector<Port> uniform_inputs;  // Scalars, and tensors that repeat one element.
+  std::vector<UniformPort> uniform_inputs;  // Scalars, and tensors that repeat one element.
   std::vector<StridedPort> strided_inputs;
 
   // Where each slot has room in a thread's scratch: a block for a uniform input or the last few

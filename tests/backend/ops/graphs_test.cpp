@@ -105,6 +105,34 @@ TEST(Fusion, MatchesSeparateOpsOnRandomPrograms) {
   }
 }
 
+// The CPU folds each of these products into the sum that reads it.
+TEST(Fusion, RoundsAScaledTermBeforeAddingIt) {
+  for (const char* sum : {"add r3, r4", "add r4, r3", "sub r3, r4", "sub r4, r3"}) {
+    SCOPED_TRACE(sum);
+    std::string apart = sum;
+    std::ranges::replace(apart, 'r', '%');
+    Machine machine = with_random_inputs(fmt::format(R"(
+        input %0: f32[4501]
+        input %1: f32[4501]
+        %3 = mul %0, $0
+        %4 = mul $0, %1
+        %5 = {}
+        %6: f32[4501] = fused %0, %1, $0 {{
+          r3: f32 = mul r0, r2
+          r4: f32 = mul r2, r1
+          r5: f32 = {}
+          yield r5
+        }}
+        output %6)",
+                                                     apart, sum),
+                                         {0.3});
+    on_every_device([&](Device& device) {
+      machine.run(device);
+      EXPECT_EQ(machine.bytes(6), machine.bytes(5));
+    });
+  }
+}
+
 TEST(Fusion, ResultsMayOverwriteOperandsThatAreReadNoMore) {
   for (const int count : {1, 128, 1100}) {
     const std::string text = fmt::format(R"(

@@ -79,14 +79,19 @@ Array record_in_order(const ir::OpDef& op, Arguments arguments, ArrayRef<ir::Typ
 
 }  // namespace
 
+[[gnu::flatten]] Tensor dispatch_if_alike(const ir::OpDef& op, Operands operands) {
+  if (!keeps_real_type(op, operands.size())) return {};
+  const Arguments arguments = arguments_for(operands);
+  if (!are_alike(arguments)) return {};
+  Tensor result = make_tensor(record_alike(op, arguments));
+  if (any_tracked(operands)) track(gradient_of(op), operands, {}, result);
+  return result;
+}
+
 Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs,
                 ArrayRef<ir::Type> declared) {
+  if (Tensor result = dispatch_if_alike(op, operands); result.defined()) return result;
   const Arguments arguments = arguments_for(operands);
-  if (keeps_real_type(op, operands.size()) && are_alike(arguments)) {
-    Tensor result = make_tensor(record_alike(op, arguments));
-    if (any_tracked(operands)) track(gradient_of(op), operands, attrs, result);
-    return result;
-  }
   if (any_must_unshard(arguments)) [[unlikely]] {
     return with_unsharded(operands,
                           [&](Operands plain) { return dispatch(op, plain, attrs, declared); });

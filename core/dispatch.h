@@ -34,6 +34,9 @@ using Operands = ArrayRef<Operand>;
 // in its operands' memory order, as in LibTorch; any other is contiguous.
 Tensor dispatch(const ir::OpDef& op, Operands operands, IntArrayRef attrs = {},
                 ArrayRef<ir::Type> declared = {});
+// A shortcut for arithmetic on reals that needs no promotion or broadcast: see are_alike(). For any
+// other call it does nothing, and gives an undefined tensor.
+Tensor dispatch_if_alike(const ir::OpDef& op, Operands operands);
 // For a primitive whose operands are all numbers. The device must have been opened.
 Tensor generate(const ir::OpDef& op, Operands numbers, IntArrayRef sizes, TensorOptions options);
 // For primitives with several results, of which only the first can be differentiated.

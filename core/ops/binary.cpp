@@ -13,11 +13,13 @@ namespace ops = ir::ops;
 namespace {
 
 Tensor promoted(const ir::OpDef& op, const Operand& a, const Operand& b) {
+  if (Tensor result = dispatch_if_alike(op, {a, b}); result.defined()) return result;
   return pointwise(op, result_type({a, b}), {a, b});
 }
 
 Tensor arithmetic(const ir::OpDef& op, const ir::OpDef& on_bools, const Operand& a,
                   const Operand& b) {
+  if (Tensor result = dispatch_if_alike(op, {a, b}); result.defined()) return result;
   const ScalarType dtype = result_type({a, b});
   return pointwise(dtype == kBool ? on_bools : op, dtype, {a, b});
 }

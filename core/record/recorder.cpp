@@ -120,7 +120,10 @@ CellPtr Recorder::copy_from_host(const Array& array, const DimVector& sizes) {
 }
 
 Array whole_array(CellPtr cell, IntArrayRef sizes, DeviceType device) {
-  Array array{make_recycled<Storage>(), DimVector(sizes), ir::dense_strides(sizes)};
+  Array array;
+  array.sizes.append(sizes);
+  array.strides = ir::dense_strides(sizes);
+  array.storage = make_recycled<Storage>();
   array.storage->dtype = cell->type.dtype;
   array.storage->device = device;
   array.storage->numel = ir::numel(sizes);

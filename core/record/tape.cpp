@@ -9,6 +9,16 @@
 #include "ir/ops/ops.h"
 
 namespace tarry::core {
+namespace {
+
+// To copy one is quicker than to make one, which GCC would begin by zeroing with `rep stos`.
+template <typename T>
+const T& blank() {
+  static const T* const kept = new T();
+  return *kept;
+}
+
+}  // namespace
 
 ir::Operand Tape::view_of(ir::ValueId value, const DimVector& sizes, const DimVector& strides,
                           int64_t offset) {
@@ -42,7 +52,7 @@ ir::ValueId Tape::add_input(const CellPtr& cell) {
 
 ir::Node& Tape::append(const ir::OpDef& op, IntArrayRef attrs) {
   calls_.push_back(current_call);
-  ir::Node& node = graph_.nodes.emplace_back();
+  ir::Node& node = graph_.nodes.emplace_back(blank<ir::Node>());
   node.op = &op;
   node.attrs.append(attrs);
   node.origin = graph_.node_count() - 1;
@@ -85,7 +95,7 @@ CellPtr Tape::new_cell() {
        std::span(cells_).last(std::min(cells_.size(), kRecent)) | std::views::reverse) {
     if (cell.use_count() == 1 && !cell->buffer) return std::move(cell);
   }
-  return make_recycled<Cell>();
+  return make_recycled<Cell>(blank<Cell>());
 }
 
 std::vector<CellPtr> Tape::add_wait(const std::vector<ir::Type>& types,

@@ -1,6 +1,5 @@
 #include "core/tensor/promotion.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/record/call.h"
@@ -42,12 +41,6 @@ ScalarType promote_types(ScalarType a, ScalarType b) {
 bool can_cast(ScalarType from, ScalarType to) { return category(from) <= category(to); }
 
 ScalarType core::result_type(Operands operands) {
-  // Most ops are on tensors of one dtype.
-  const auto is_as_first = [&](const Operand& operand) {
-    return operand.is_tensor() && operand.dtype() == operands[0].dtype();
-  };
-  if (!operands.empty() && std::ranges::all_of(operands, is_as_first)) return operands[0].dtype();
-
   // Everything promotes over bool, so it also stands for "none of this kind".
   ScalarType dimensioned = kBool;
   ScalarType zero_dim = kBool;

@@ -41,12 +41,17 @@ def last_json_line(output: str) -> dict[str, Any]:
     return result
 
 
+def check_same_work(ours: Measurement, theirs: Measurement) -> None:
+    """Raise ValueError if they did not do the same."""
+    keys = ["workload", "parameters", "ranks", "device", "dtype"]
+    for key in keys if ours["device"] == "cpu" else [*keys, "tf32"]:
+        if ours[key] != theirs[key]:
+            raise ValueError(f"The two sides differ in {key}:\n{ours}\n{theirs}")
+
+
 def ratios(ours: list[Measurement], theirs: list[Measurement]) -> list[float]:
     """PyTorch's time over Tarry's in each round. Raise ValueError unless they did the same work."""
-    keys = ["workload", "parameters", "ranks", "device", "dtype"]
-    for key in keys if ours[0]["device"] == "cpu" else [*keys, "tf32"]:
-        if ours[0][key] != theirs[0][key]:
-            raise ValueError(f"The two sides differ in {key}:\n{ours[0]}\n{theirs[0]}")
+    check_same_work(ours[0], theirs[0])
     return [peer["step_ms"] / tarry["step_ms"] for tarry, peer in zip(ours, theirs)]
 
 

@@ -1,12 +1,15 @@
-// Times one training step (forward, backward, AdamW) of a workload of peer_step.py.
+// Times one training step (forward, backward, AdamW) of a workload of peer_models.py, in one of the
+// modes of steps.h.
 //
 //   TARRY_THREADS=1 tarry launch -n 2 -- tarry_step gpt-small 30
 //   TARRY_TF32=1 tarry_step gpt2 30 cuda bf16
 //   TARRY_THREADS=1 tarry launch -n 4 -- tarry_step wide-mlp-16 5 cpu f32 fsdp
 //
 // Rank 0 prints one JSON line. Times are medians over the steps after warm-up; times and memory are
-// those of the worst rank. A single rank trains the bare model, with no collectives. With bf16, the
-// weights and the optimizer's state are bf16 too.
+// those of the worst rank. With bf16, the weights and the optimizer's state are bf16 too.
+//
+// Several modes, such as ddp,loop, take turns step by step, and each gets a time like "loop_ms".
+// That shows differences far smaller than a shared machine's drift from one run to the next.
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -14,24 +17,21 @@
 
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <cstdio>
 #include <cstring>
-#include <functional>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "backend/settings.h"
 #include "ir/fail.h"
-#include "tools/benchmarks/workloads.h"
+#include "tools/benchmarks/steps.h"
 
 namespace {
 
 namespace dist = tarry::distributed;
-namespace nn = tarry::nn;
 using tarry::Tensor;
 
-constexpr double kLearningRate = 1e-4;
 constexpr int kWarmUpSteps = 5;
 
 struct Arguments {
@@ -39,22 +39,22 @@ struct Arguments {
   int steps = 0;
   std::string device;
   std::string dtype;
-  std::string parallel;
+  std::string modes;
+};
+
+// One mode, on a model of its own.
+struct Side {
+  std::string mode;
+  bench::Step step;
+  int64_t parameters = 0;
+  std::vector<double> seconds = {};
+  double last_loss = 0;
 };
 
 tarry::ScalarType parse_dtype(const std::string& name) {
   if (name == "f32") return tarry::kFloat32;
   if (name == "bf16") return tarry::kBFloat16;
   tarry::fail("tarry_step", "'{}' is not f32 or bf16", name);
-}
-
-std::function<Tensor(const Tensor&)> forward_of(const nn::Sequential& model,
-                                                const std::string& parallel) {
-  const int ranks = dist::ProcessGroup().size();
-  if (parallel == "fsdp") return dist::fully_shard(model, dist::DeviceMesh({ranks}));
-  if (parallel != "ddp") tarry::fail("tarry_step", "'{}' is not ddp or fsdp", parallel);
-  if (ranks > 1) return dist::DistributedDataParallel(model);
-  return model;
 }
 
 double worst_rank(double value) {
@@ -75,51 +75,61 @@ std::string blas_kernel() {
   return name != nullptr ? fmt::format("OpenBLAS {}", name()) : "not OpenBLAS";
 }
 
+std::vector<Side> make_sides(const Arguments& arguments) {
+  std::vector<Side> sides;
+  std::istringstream modes(arguments.modes);
+  for (std::string mode; std::getline(modes, mode, ',');) {
+    // Each rank has its own batch, and takes rank 0's weights.
+    tarry::manual_seed(dist::ProcessGroup().rank());
+    bench::Workload workload = bench::make_workload(arguments.workload);
+    workload.convert_to(parse_dtype(arguments.dtype));
+    sides.push_back({mode, bench::make_step(workload, mode), bench::count_parameters(workload)});
+  }
+  if (sides.empty()) tarry::fail("tarry_step", "no mode is given");
+  return sides;
+}
+
+// Replaces each side's times.
+void time_steps(std::vector<Side>& sides, int steps) {
+  tarry::synchronize();
+  dist::barrier();
+  for (Side& side : sides) side.seconds.clear();
+  for (int i = 0; i < steps; ++i) {
+    for (Side& side : sides) {
+      side.seconds.push_back(bench::seconds_of([&] {
+        if (const Tensor loss = side.step(); loss.defined()) side.last_loss = loss.item<double>();
+        tarry::synchronize();  // The loss is ready long before the update is.
+        // Or one mode's lead over a peer would be charged to the next.
+        if (sides.size() > 1) dist::barrier();
+      }));
+    }
+  }
+}
+
 void run(const Arguments& arguments) {
-  const tarry::ScalarType dtype = parse_dtype(arguments.dtype);
   const dist::ProcessGroup world = dist::init_process_group();
   tarry::set_default_device(arguments.device);
-  tarry::manual_seed(world.rank());  // Each rank has its own batch, and takes rank 0's weights.
-  bench::Workload workload = bench::make_workload(arguments.workload);
-  workload.convert_to(dtype);
-  const auto forward = forward_of(workload.model, arguments.parallel);
-  tarry::optim::AdamW optimizer(workload.model->parameters(), kLearningRate);
-  tarry::synchronize();
+  std::vector<Side> sides = make_sides(arguments);
+  const Side& first = sides.front();
+  time_steps(sides, kWarmUpSteps);
+  const double first_step_s = first.seconds.front();
+  time_steps(sides, arguments.steps);
 
-  double last_loss = 0;
-  const auto timed_step = [&] {
-    const auto start = std::chrono::steady_clock::now();
-    optimizer.zero_grad();
-    const Tensor loss = workload.loss(forward(workload.inputs), workload.targets);
-    loss.backward();
-    optimizer.step();
-    last_loss = loss.item<double>();
-    tarry::synchronize();  // The loss is ready long before the update is.
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-
-  const double first_step_s = timed_step();
-  for (int i = 1; i < kWarmUpSteps; ++i) timed_step();
-  dist::barrier();
-  std::vector<double> seconds(arguments.steps);
-  std::generate(seconds.begin(), seconds.end(), timed_step);
-  std::sort(seconds.begin(), seconds.end());
-
-  int64_t parameters = 0;
-  for (const Tensor& parameter : workload.model->parameters()) parameters += parameter.numel();
-  std::string report =
-      fmt::format(R"("workload": "{}", "steps": {}, "ranks": {}, "blas": "{}", "parameters": {})",
-                  arguments.workload, arguments.steps, world.size(), blas_kernel(), parameters);
+  std::string report = fmt::format(
+      R"("workload": "{}", "steps": {}, "ranks": {}, "blas": "{}", "parameters": {})",
+      arguments.workload, arguments.steps, world.size(), blas_kernel(), first.parameters);
   report += fmt::format(R"(, "device": "{}", "dtype": "{}", "tf32": {})", arguments.device,
                         arguments.dtype, tarry::backend::Settings::from_environment().tf32);
-  const auto add = [&](const char* key, double value) {
+  const auto add = [&](const std::string& key, double value) {
     report += fmt::format(R"(, "{}": {:.6g})", key, value);
   };
-  add("step_ms", worst_rank(1e3 * bench::median(seconds)));
-  add("fastest_step_ms", worst_rank(1e3 * seconds.front()));
+  add("step_ms", worst_rank(1e3 * bench::median(first.seconds)));
+  for (const Side& side : sides)
+    add(side.mode + "_ms", worst_rank(1e3 * bench::median(side.seconds)));
+  add("fastest_step_ms", worst_rank(1e3 * std::ranges::min(first.seconds)));
   add("first_step_s", worst_rank(first_step_s));
   add("peak_rss_mib", worst_rank(peak_rss_mib()));
-  add("final_loss", last_loss);
+  add("final_loss", first.last_loss);
   if (world.rank() == 0) fmt::print("{{{}}}\n", report);
 }
 
@@ -129,7 +139,7 @@ int main(int argc, char** argv) try {
   int steps = 0;
   if (argc >= 3 && argc <= 6) std::from_chars(argv[2], argv[2] + std::strlen(argv[2]), steps);
   if (steps < 1) {
-    std::fputs("usage: tarry_step WORKLOAD STEPS [cpu|cuda [f32|bf16 [ddp|fsdp]]]\n", stderr);
+    std::fputs("usage: tarry_step WORKLOAD STEPS [cpu|cuda [f32|bf16 [MODE,...]]]\n", stderr);
     return 2;
   }
   run({argv[1], steps, argc > 3 ? argv[3] : "cpu", argc > 4 ? argv[4] : "f32",

@@ -1,8 +1,7 @@
 #include "tools/benchmarks/workloads.h"
 
-#include <algorithm>
-
 #include "examples/gpt.h"
+#include "examples/gpt2/model.h"
 #include "ir/fail.h"
 
 namespace bench {
@@ -13,7 +12,7 @@ using tarry::Tensor;
 
 constexpr int64_t kMlpBatch = 32;
 constexpr gpt::Config kGptSmall = {.context = 128, .width = 256, .heads = 4, .blocks = 4};
-// GPT-2 124M, with its vocabulary rounded up to a multiple of 64 and a head of its own.
+// For a GPU: GPT-2 124M, with its vocabulary rounded up to a multiple of 64 and a head of its own.
 constexpr gpt::Config kGpt2 = {
     .vocabulary = 50304, .context = 1024, .width = 768, .heads = 12, .blocks = 12};
 
@@ -49,6 +48,17 @@ Workload make_gpt(const gpt::Config& config, int64_t batch) {
   return {nn::Sequential(gpt::Model(config)), gpt::loss, tokens(), tokens()};
 }
 
+Workload make_real_gpt2() {
+  const gpt2::Config config;
+  const auto tokens = [&] { return tarry::randint(config.vocabulary, {2, 128}, tarry::kInt64); };
+  return {nn::Sequential(gpt2::Model(config)), gpt::loss, tokens(), tokens()};
+}
+
+Workload with_varied_length(Workload workload) {
+  workload.varies_length = true;
+  return workload;
+}
+
 }  // namespace
 
 Workload make_workload(const std::string& name) {
@@ -56,13 +66,13 @@ Workload make_workload(const std::string& name) {
   if (name == "wide-mlp") return make_mlp<ReluBlock>(4, 2048);
   if (name == "wide-mlp-16") return make_mlp<ReluBlock>(16, 2048);
   if (name == "gpt-small") return make_gpt(kGptSmall, 4);
+  if (name == "gpt-small-varied") return with_varied_length(make_gpt(kGptSmall, 4));
+  if (name == "gpt2-124m") return make_real_gpt2();
   if (name == "gpt2") return make_gpt(kGpt2, 8);
-  tarry::fail("bench", "'{}' is not deep-mlp, gpt-small, gpt2, wide-mlp or wide-mlp-16", name);
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  tarry::fail(
+      "bench",
+      "'{}' is not deep-mlp, wide-mlp, wide-mlp-16, gpt-small, gpt-small-varied, gpt2-124m or gpt2",
+      name);
 }
 
 }  // namespace bench

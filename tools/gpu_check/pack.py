@@ -19,7 +19,7 @@ from bundle import MODULE_PATTERN, NAME, Bundle, Case, Manifest
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PROGRAMS = ("tarry", "train_gpt", "tarry_step")
-BENCHMARK_SCRIPTS = ("peer_step.py", "measurements.py")
+BENCHMARK_SCRIPTS = ("peer_step.py", "peer_models.py", "measurements.py")
 LIMIT_MIB = 50
 XZ_OPTIONS = "--threads=0 --block-size=64MiB --x86 --lzma2=preset=6"
 

@@ -17,8 +17,9 @@ constexpr int32_t kNever = std::numeric_limits<int32_t>::max();
 // The smallest goes first.
 struct Priority {
   bool can_follow_read = true;
-  NodeId feeds_slot = kNever;  // The earliest slot that depends on the node.
-  NodeId turn = kNever;  // Its place in program order; for a wait that is needed, its launch's.
+  NodeId feeds_slot = kNever;    // The earliest slot that depends on the node.
+  NodeId usable_after = kNever;  // For a wait: the launch after which a consumer could run.
+  NodeId turn = kNever;          // Its place in program order; for a wait, its first consumer's.
   NodeId node = kNone;
 
   auto operator<=>(const Priority&) const = default;
@@ -103,19 +104,36 @@ class Scheduler {
                                  : slots_.slots[slots_.slots[bucket.slots[0]].want].node;
   }
 
+  // For each node, the last launch that it has to wait for.
+  std::vector<NodeId> last_launches() const {
+    std::vector<NodeId> last(graph_.nodes.size(), kNone);
+    for (NodeId id = 0; id < graph_.node_count(); ++id) {
+      if (graph_.nodes[id].is(ops::wait)) {
+        last[id] = std::max(last[id], launch_of(slots_.bucket_of(id)));
+      }
+      for (const NodeId next : successors_[id]) last[next] = std::max(last[next], last[id]);
+    }
+    return last;
+  }
+
   void find_priorities() {
+    const std::vector<NodeId> last_launch = last_launches();
     read_node_ = find_read_node();
     for (NodeId id = graph_.node_count(); id-- > 0;) {
       const bool is_wait = graph_.nodes[id].is(ops::wait);
       Priority& priority = priorities_[id];
-      priority = {id != read_node_, is_slot(graph_.nodes[id]) ? id : kNever, is_wait ? kNever : id,
-                  id};
+      priority = {.can_follow_read = id != read_node_,
+                  .feeds_slot = is_slot(graph_.nodes[id]) ? id : kNever,
+                  .turn = is_wait ? kNever : id,
+                  .node = id};
       for (const NodeId successor : successors_[id]) {
         priority.can_follow_read &= priorities_[successor].can_follow_read;
         priority.feeds_slot = std::min(priority.feeds_slot, priorities_[successor].feeds_slot);
+        priority.turn = std::min(priority.turn, successor);
+        // To wait first for the bucket that was launched last would be to wait for them all.
+        if (is_wait)
+          priority.usable_after = std::min(priority.usable_after, last_launch[successor]);
       }
-      // To wait first for the bucket that was launched last would be to wait for them all.
-      if (is_wait && !successors_[id].empty()) priority.turn = launch_of(slots_.bucket_of(id));
     }
   }
 

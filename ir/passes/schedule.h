@@ -4,7 +4,8 @@
 //   1. the next slot or marker;
 //   2. compute: what the host is about to read, then what feeds the earliest slot, then the rest;
 //   3. a slot that prefetches, once the all-gather two buckets back has been waited for;
-//   4. the wait that is needed soonest, though those of early launches go in the order of these.
+//   4. the wait with a consumer that the earliest launches free, and of those the one needed
+//   soonest.
 // A slot that the host's read does not need comes after that value. Memory overrules all of this:
 // a node that MemoryBudget refuses gives way to the first one left in program order.
 #pragma once

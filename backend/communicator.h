@@ -62,7 +62,7 @@ class Communicator {
 
   // Queues the call on `stream`, and does not throw. It may wait for peers to reach the same call,
   // but never for the stream. A group's exchanges share one stream and its other collectives
-  // another.
+  // another, but for one that comes on the caller's stream while those are idle.
   virtual void launch(Stream& stream, CollectiveCall call, Callbacks callbacks) = 0;
 };
 

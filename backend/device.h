@@ -23,7 +23,7 @@ struct BadIndex {
 
 // What one run of a plan binds to its graph. It outlives the kernels launched with it.
 struct Frame {
-  std::vector<std::byte*> addresses;  // By value. Each is set before a kernel that uses it starts.
+  std::vector<std::byte*> addresses;  // By value. Set before a kernel that uses it is queued.
   std::vector<Scalar> scalars;
 
   // The first element that a tensor operand views.

@@ -23,6 +23,8 @@ Submitter::Help::Help(Submitter& submitter) : submitter_(submitter) {
 Submitter::Help::~Help() {
   const std::lock_guard lock(submitter_.mutex_);
   if (submitter_.helper_ == std::this_thread::get_id()) submitter_.helper_ = {};
+  // Or this thread's next offer, made for something else, would run it.
+  if (submitter_.kept_for_ == std::this_thread::get_id()) submitter_.kept_for_ = {};
   submitter_.wake_thread();
 }
 
@@ -89,7 +91,9 @@ void Submitter::wake_thread() {
   changed_.notify_one();
 }
 
-void Submitter::walk_front(std::unique_lock<std::mutex>& lock, Stream& stream) {
+// A walk turns errors into faults. One that escaped would leave a run unfinished, so that all later
+// reads hung; the terminate handler tells the peers instead, whichever thread this is.
+void Submitter::walk_front(std::unique_lock<std::mutex>& lock, Stream& stream) noexcept {
   Submission submission = std::move(queue_.front());
   is_walking_ = true;
   kept_for_ = {};

@@ -41,7 +41,7 @@ class Submitter {
   bool is_for_helper(const Submission& submission) const;
   // These need the lock.
   void wake_thread();
-  void walk_front(std::unique_lock<std::mutex>& lock, Stream& stream);
+  void walk_front(std::unique_lock<std::mutex>& lock, Stream& stream) noexcept;
 
   void serve();
 

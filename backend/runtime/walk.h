@@ -1,4 +1,5 @@
-// Walks one plan and queues its steps on the streams. It blocks only for agreement rounds.
+// Walks one plan and queues its steps on the streams. It blocks only for agreement rounds, unless
+// it is given the caller's stream, on which each step runs there and then.
 #pragma once
 
 #include "backend/runtime/launcher.h"

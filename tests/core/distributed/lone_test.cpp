@@ -37,6 +37,23 @@ RANKS_TEST(LoneCollective, DoesNotHoldUpAReadThatCanDoWithoutIt, 2) {
   EXPECT_EQ(values(sum), Values({3}));
 }
 
+RANKS_TEST(LoneCollective, ThatWasRefusedDoesNotHoldUpTheNextRead, 2) {
+  const int rank = join();
+  for (int round = 0; round < 50; ++round) {
+    const Tensor ready = of({5}) + round;
+    synchronize();
+    if (rank == 1) test::await_signal(std::to_string(round));
+    const Tensor sum = dist::all_reduce(ready);
+    {
+      const SyncGuard guard(SyncGuard::kFlushes);
+      EXPECT_THROW(values(sum), Error);
+    }
+    EXPECT_EQ(values(ready), Values({5.0 + round}));
+    test::send_signal(std::to_string(round));
+    EXPECT_EQ(values(sum), Values({10.0 + 2 * round}));
+  }
+}
+
 RANKS_TEST(LoneCollective, LetsAnotherThreadReadWhileItWaits, 2) {
   const int rank = join();
   const Tensor ready = of({5}) + 1;

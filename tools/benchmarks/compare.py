@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
         action="append",
         default=[],
         help="a Python that has PyTorch, and perhaps JAX (default: search PATH); given several, "
-        "each measure takes the fastest",
+        "each step takes the fastest, and other measures the first",
     )
     parser.add_argument("--steps", type=int, default=30, help="timed steps in a run (default: 30)")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each side (default: 5)")

@@ -14,6 +14,7 @@ from rows import Row, cost, speedup
 from runs import (
     BIN,
     HERE,
+    MALLOC_KEEPS_MEMORY,
     ROOT,
     Job,
     Run,
@@ -49,6 +50,8 @@ class Bench:
     versions: set[str] = field(default_factory=set)
 
     def steps_of(self, workload: str) -> str:
+        if workload == "gpt-small-varied":  # After 64, warm-up included, a length comes again.
+            return str(min(self.steps, 59))
         return str(max(1, self.steps // 6) if workload == "gpt2-124m" else self.steps)
 
     def tarry(self, workload: str, mode: str = "ddp", job: Job = TWO_RANKS) -> Run:
@@ -81,10 +84,16 @@ class Bench:
 
 
 def step(workload: str, goal: float, bench: Bench) -> Rows:
-    modes = ["ddp-fused", "ddp-compile"] if bench.tries_compile else ["ddp-fused"]
+    modes = ["ddp-fused"]
+    if workload != "gpt2-124m":  # Its default buckets are many already.
+        modes.append("ddp-fused --bucket-mib 1")
+    if bench.tries_compile:
+        modes.append("ddp-compile")
     ours, theirs = bench.beside(bench.tarry(workload), bench.peers(workload, modes))
     yield speedup(f"{workload} step", "ms", of(ours), "PyTorch", of(theirs), goal)
 
+    if theirs and theirs[0]["mode"] == "ddp-compile":  # The compiler's memory is not the step's.
+        theirs = take_turns(bench.rounds, fastest(bench.peers(workload, ["ddp-fused"]))[1])[0]
     added = [run["peak_rss_mib"] - run["startup_rss_mib"] for run in theirs]
     peak = of(ours, "peak_rss_mib")
     yield cost(f"{workload}, peak memory", "MiB", peak, "PyTorch adds", added, 0.8)
@@ -180,7 +189,14 @@ def op(bench: Bench) -> Rows:
         ours, theirs, *_ = *take_turns(bench.rounds, *runs), []
     eager = of(theirs, "result_ns")
     yield speedup("recording `a + b`", "ns", of(ours, "call_ns"), "LibTorch", eager, 5)
-    yield speedup("recording and running it", "ns", of(ours, "result_ns"), "LibTorch", eager, 2)
+    yield speedup(
+        "recording and running a chain of 1,000, each",
+        "ns",
+        of(ours, "result_ns"),
+        "LibTorch",
+        eager,
+        2,
+    )
 
 
 def all_reduce(bench: Bench) -> Rows:
@@ -191,7 +207,7 @@ def all_reduce(bench: Bench) -> Rows:
         bench.rounds,
         TWO_RANKS.launched("all_reduce_tarry"),
         TWO_RANKS.batched("all_reduce_gloo"),
-        functools.partial(measure, [mpirun], {"OMPI_MCA_btl": "self,vader"}),
+        functools.partial(measure, [mpirun], {"OMPI_MCA_btl": "self,vader", **MALLOC_KEEPS_MEMORY}),
     )
     for key, size in zip(ours[0], ("4 B", "4 KiB", "256 KiB", "4 MiB", "64 MiB"), strict=True):
         name, goal = f"all_reduce, {size}", 1 if int(key) >= 256 << 10 else None

@@ -18,11 +18,11 @@ ROOT = HERE.parents[1]
 BIN = ROOT / "build" / "bin"
 
 # Without these, and without batch scheduling, PyTorch is up to 40% slower.
-PEER_SETTINGS = {
-    "GLOO_SOCKET_IFNAME": "lo",
+MALLOC_KEEPS_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
 }
+PEER_SETTINGS = {"GLOO_SOCKET_IFNAME": "lo", **MALLOC_KEEPS_MEMORY}
 # OpenBLAS falls back to AVX2 on a processor that it does not know, at half the speed.
 if "avx512f" in Path("/proc/cpuinfo").read_text():
     PEER_SETTINGS["OPENBLAS_CORETYPE"] = os.environ.get("OPENBLAS_CORETYPE", "SkylakeX")
@@ -91,7 +91,8 @@ class Job:
     def batched(self, program: str) -> Run:
         """Without batch scheduling, Gloo's threads can stall for 4 ms in every call."""
         launcher = ["chrt", "-b", "0", str(BIN / "tarry"), "launch"]
-        return functools.partial(self._run, launcher, "-n", ["--", str(BIN / program)])
+        tuned = Job(self.ranks, self.threads, self.hosts, MALLOC_KEEPS_MEMORY)
+        return functools.partial(tuned._run, launcher, "-n", ["--", str(BIN / program)])
 
     def python(self, python: str, script: str, *arguments: str) -> Run:
         launcher = ["chrt", "-b", "0", python, "-m", "torch.distributed.run"]
@@ -141,10 +142,11 @@ def slow_link() -> Iterator[list[str]]:
 
 
 def fastest(candidates: Mapping[str, Run], key: str = "step_ms") -> tuple[str, Run]:
-    """The best setting of a peer, by one trial of each."""
+    """The best setting of a peer, by the better of two trials of each."""
     if len(candidates) == 1:
         return next(iter(candidates.items()))
-    trials = {name: run()[key] for name, run in candidates.items()}
+    results = zip(candidates, take_turns(2, *candidates.values()), strict=True)
+    trials = {name: min(run[key] for run in runs) for name, runs in results}
     say("  trials: " + "; ".join(f"{name}: {time:.4g}" for name, time in trials.items()))
     best = min(trials, key=trials.__getitem__)
     return best, candidates[best]

@@ -13,6 +13,9 @@ constexpr int kEveryone = -1;
 // Below this, a second meeting costs more than every member reducing everything.
 constexpr int64_t kMinBytesToShare = 32 << 10;
 
+// A reduction reads its input twice, so a chunk must stay in the L2 cache beside its copies.
+constexpr int64_t kReducedChunkBytes = 256 << 10;
+
 constexpr int64_t kLine = kCacheLine;
 
 }  // namespace
@@ -74,7 +77,7 @@ void Collectives::broadcast() {
 
 void Collectives::reduce(int root) {
   stage(
-      kSlotBytes,
+      kReducedChunkBytes,
       [&](const Piece& piece) {
         if (rank_ != root) copy(slots_.outbox() + piece.offset, piece.input, piece.bytes);
       },

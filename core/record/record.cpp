@@ -1,5 +1,7 @@
 #include "core/record/record.h"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "core/record/batch.h"
@@ -150,15 +152,14 @@ bool are_alike(ArrayRef<Argument> arguments) {
 [[gnu::flatten]] Array record_alike(const ir::OpDef& op, ArrayRef<Argument> arguments) {
   Recorder recorder(arguments);
   Tape& tape = recorder.tape();
-  const Array* model = nullptr;
+  const Array& model = *std::ranges::find_if(arguments, std::identity(), &Argument::array)->array;
   SmallVector<ir::Operand, 3> operands;
   for (const Argument& argument : arguments) {
-    if (argument.array != nullptr) model = argument.array;
     operands.push_back(argument.array != nullptr ? recorder.operand(*argument.array)
                                                  : tape.scalar(argument.scalar));
   }
-  const CellPtr& cell = tape.cell_of(tape.append_pointwise(op, operands, *model));
-  Array result = whole_array(cell, model->sizes, recorder.device());
+  const CellPtr& cell = tape.cell_of(tape.append_pointwise(op, operands, model));
+  Array result = whole_array(cell, model.sizes, recorder.device());
   std::move(recorder).finish();
   return result;
 }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,9 +29,9 @@ class TrainingStep {
     std::vector<Layer> layers((nodes + kNodesInLayer - 1) / kNodesInLayer);
     std::string x = input("[32, 128]");
     for (Layer& layer : layers) x = forward(layer, x);
-    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) x = backward(*layer, x);
-    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-      for (Parameter* each : {&layer->bias, &layer->weight}) average(*each);
+    for (Layer& layer : std::views::reverse(layers)) x = backward(layer, x);
+    for (Layer& layer : std::views::reverse(layers)) {
+      for (Parameter* each : {&layer.bias, &layer.weight}) average(*each);
     }
     for (const Layer& layer : layers) {
       for (const Parameter* each : {&layer.weight, &layer.bias}) update(*each);
